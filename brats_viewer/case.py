@@ -3,39 +3,61 @@
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
+from typing import Any, Generic, TypeVar
 
 from brats_viewer.core.clinical import LONGEST_TEXT, Clinical
+from brats_viewer.core.diameters import Diameters
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.outline import Outline
+from brats_viewer.core.remarks import Remarks
 from brats_viewer.core.study import Study
 from brats_viewer.editing.mask import Mask
 from brats_viewer.results import Corrections, Results, SignOff, Snapshot
+from brats_viewer.survival.choice import SurvivalChoice
+
+T = TypeVar("T")
+
+
+class _Entry(Generic[T]):
+    """Something that the user enters. A change is told to the observers, and withdraws a sign-off that covers it."""
+
+    def __init__(self, signed: bool = True) -> None:
+        self._signed = signed
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = f"_{name}"
+
+    def __get__(self, case: "Case", owner: type) -> T:
+        return getattr(case, self._name)
+
+    def __set__(self, case: "Case", value: T) -> None:
+        if value != getattr(case, self._name):
+            setattr(case, self._name, value)
+            case.sign_off = None if self._signed else case.sign_off
 
 
 class Case:
-    """`observers` hear when the clinical entries or the sign-off are set; the mask has observers of its own."""
+    """`observers` hear when an entry or the sign-off is set; the mask has observers of its own."""
+
+    clinical = _Entry[Clinical]()
+    remarks = _Entry[Remarks]()
+    drawn_diameters = _Entry[tuple[Diameters, ...]]()
+    survival_choice = _Entry[SurvivalChoice](signed=False)
 
     def __init__(self, study: Study) -> None:
         self.study = study
         self.mask = Mask(study.grid.shape)
         self.observers: list[Callable[[], None]] = []
         self._clinical = study.clinical
+        self._remarks = Remarks()
+        self._drawn_diameters = ()
+        self._survival_choice = SurvivalChoice()
         self._sign_off: SignOff | None = None
         self._signed_revision = 0
 
     @property
-    def clinical(self) -> Clinical:
-        return self._clinical
-
-    @clinical.setter
-    def clinical(self, clinical: Clinical) -> None:
-        if clinical != self._clinical:
-            self._clinical = clinical
-            self.sign_off = None
-
-    @property
     def sign_off(self) -> SignOff | None:
-        """Any later change to the mask or the clinical entries withdraws it."""
+        """Any later change to the mask, the clinical entries, the remarks or the diameters withdraws it."""
         return self._sign_off if self._signed_revision == self.mask.revision else None
 
     @sign_off.setter
@@ -59,10 +81,14 @@ class Case:
 
     def snapshot(self) -> Snapshot:
         mask = self.mask
-        return Snapshot(self.study, mask.copy(), mask.revision, mask.outline, self.clinical, self.sign_off)
+        return Snapshot(self.study, mask.copy(), mask.revision, mask.outline, **self._entries())
 
     def is_current(self, results: Results) -> bool:
         """Whether `results` are this patient's, and nothing that they depend on has changed since."""
         then = results.snapshot
-        now = (self.mask.revision, self.clinical, self.sign_off)
-        return then.study is self.study and (then.revision, then.clinical, then.sign_off) == now
+        same_mask = then.study is self.study and then.revision == self.mask.revision
+        return same_mask and all(getattr(then, name) == value for name, value in self._entries().items())
+
+    def _entries(self) -> dict[str, Any]:
+        names = ("clinical", "sign_off", "remarks", "drawn_diameters", "survival_choice")
+        return {name: getattr(self, name) for name in names}

@@ -61,3 +61,7 @@ def _loads(library: str) -> bool:
     except OSError:
         return False
     return True
+
+
+def window_obstacle() -> str | None:
+    return missing_libraries_message() if has_display() else "There is no display for a window."

@@ -7,13 +7,16 @@ from typing import Self
 import numpy as np
 
 from brats_viewer.core.clinical import Clinical
+from brats_viewer.core.diameters import Diameters
 from brats_viewer.core.labels import TumourVolumes, count_labels
 from brats_viewer.core.outline import Outline
 from brats_viewer.core.progress import Progress, no_progress
+from brats_viewer.core.remarks import Remarks
 from brats_viewer.core.stopwatch import Stopwatch
-from brats_viewer.core.study import Sequence, Study
+from brats_viewer.core.study import Study
 from brats_viewer.features.extract import Features, extract_features
-from brats_viewer.survival.estimate import NO_ENHANCEMENT_SEEN, Withheld, estimate_survival
+from brats_viewer.survival.choice import SurvivalChoice
+from brats_viewer.survival.estimate import Withheld, estimate_for
 from brats_viewer.survival.model import SurvivalEstimate
 
 
@@ -36,6 +39,9 @@ class Snapshot:
     outline: Outline
     clinical: Clinical
     sign_off: SignOff | None
+    remarks: Remarks
+    drawn_diameters: tuple[Diameters, ...]
+    survival_choice: SurvivalChoice
 
     @property
     def input_files(self) -> tuple[Path, ...]:
@@ -88,6 +94,5 @@ def compute_results(
             corrections = Corrections.of(snapshot)
             features = extract_features(snapshot.study, snapshot.labels, progress)
     with stopwatch.timing("survival"):
-        has_t1c = Sequence.T1C in snapshot.study.scans
-        survival = estimate_survival(snapshot.clinical, volumes) if has_t1c else NO_ENHANCEMENT_SEEN
+        survival = estimate_for(snapshot.study, snapshot.clinical, volumes, features, snapshot.survival_choice)
     return Results(snapshot, volumes, corrections, features, survival)

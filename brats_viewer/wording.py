@@ -1,6 +1,5 @@
 """Results in the words and roundings that the panel, the report and the command line all use."""
 
-import math
 from datetime import datetime
 from typing import NamedTuple
 
@@ -10,20 +9,10 @@ from brats_viewer.core.study import Study
 from brats_viewer.features.catalogue import Family, Feature
 from brats_viewer.features.extract import FEWEST_VOXELS
 from brats_viewer.results import Results, SignOff
-from brats_viewer.survival.estimate import Withheld
-from brats_viewer.survival.model import LONG_OVER_DAYS, SHORT_UNDER_DAYS, SurvivalEstimate, shipped_model
+from brats_viewer.survival import wording as survival_wording
 
 RESEARCH_ONLY = "Research use only. Not a medical device."
 SYNTHETIC = "SYNTHETIC PATIENT: generated images, not a real person"
-SURVIVAL_ASSUMES = (
-    "Assumes a newly diagnosed, untreated glioblastoma in an adult. "
-    "Days count from diagnosis or first surgery, not from today."
-)
-CLASS_TITLES = {
-    "short": f"Short (under {SHORT_UNDER_DAYS} days)",
-    "mid": f"Mid ({SHORT_UNDER_DAYS}–{LONG_OVER_DAYS} days)",
-    "long": f"Long (over {LONG_OVER_DAYS} days)",
-}
 
 
 class VolumeRow(NamedTuple):
@@ -86,41 +75,13 @@ def warnings(results: Results) -> list[str]:
     return [*results.snapshot.study.warnings, *results.snapshot.outline.notes]
 
 
-def median_sentence(estimate: SurvivalEstimate) -> str:
-    early, late = estimate.quartile_days
-    spread = f"half of such patients live {early} to {late} days" if late else "a quarter live beyond ten years"
-    return f"Median {estimate.median_days} days; {spread}. The class is where the median falls."
-
-
-def percentages(estimate: SurvivalEstimate) -> dict[str, int]:
-    """Whole percentages that add up to 100: the largest remainders round up."""
-    exact = {name: 100 * probability for name, probability in estimate.probabilities.items()}
-    rounded = {name: math.floor(value) for name, value in exact.items()}
-    for name in sorted(exact, key=lambda name: rounded[name] - exact[name])[: 100 - sum(rounded.values())]:
-        rounded[name] += 1
-    return rounded
-
-
-def survival_reliability() -> str:
-    _, validation = shipped_model()
-    return (
-        f"A rough guide: in cohorts that it was not fitted to, the class was right for "
-        f"{validation['model']['accuracy']:.0%} of patients (age alone: {validation['age_alone']['accuracy']:.0%})."
-    )
-
-
 def console_summary(results: Results) -> list[str]:
     study, survival = results.snapshot.study, results.survival
     lines = [SYNTHETIC] if study.synthetic else []
     lines += [f"Scans: {preparation(study)}"] if study.preparation else []
     lines += [outline_status(results), *filter(None, [empty_finding(results)])]
     lines += [f"  {row.title:<26}{row.text:>10}" for row in volume_rows(results.volumes)]
-    if isinstance(survival, Withheld):
-        lines.append(f"Survival withheld. {survival.reason}")
-    else:
-        chances = ", ".join(f"{name} {percent}%" for name, percent in percentages(survival).items())
-        lines += [f"Survival: {CLASS_TITLES[survival.survival_class]}; {chances}.", median_sentence(survival)]
-        lines += [SURVIVAL_ASSUMES, survival_reliability()]
+    lines += survival_wording.console_lines(survival)
     return [*lines, *(f"Note: {warning}" for warning in warnings(results)), RESEARCH_ONLY]
 
 

@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brats_viewer import Clinical, InputError, Withheld, wording
+from brats_viewer import Clinical, InputError, Withheld
 from brats_viewer.core.clinical import parse_age
 from brats_viewer.core.labels import TumourVolumes
+from brats_viewer.survival import wording
 from brats_viewer.survival.cox import DAYS, CoxModel
 from brats_viewer.survival.estimate import estimate_survival
 from brats_viewer.survival.model import shipped_model

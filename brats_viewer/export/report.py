@@ -20,7 +20,7 @@ from brats_viewer.features.catalogue import FIRST_ORDER, INTENSITY_SCALE, SHAPE
 from brats_viewer.render.picture import picture_side_mm, slice_picture
 from brats_viewer.render.slices import COLOURS, tumour_focus
 from brats_viewer.results import Results
-from brats_viewer.survival.estimate import Withheld
+from brats_viewer.survival.wording import report_content
 
 
 def report_pdf(results: Results) -> bytes:
@@ -96,7 +96,9 @@ def _content(results: Results) -> dict[str, Any]:
             {"title": row.title, "text": row.text, "colour": row.compartment and COLOURS[row.compartment]}
             for row in wording.volume_rows(results.volumes)
         ],
-        "survival": _survival(results),
+        "survival": {
+            k: _printable(v) if isinstance(v, str) else v for k, v in report_content(results.survival).items()
+        },
         "measured": wording.empty_finding(results) is None,
         "compartments": [compartment.short_title for compartment in Compartment],
         "shape": [
@@ -114,19 +116,6 @@ def _content(results: Results) -> dict[str, Any]:
             for family in FIRST_ORDER
             if family.sequence in study.scans
         ],
-    }
-
-
-def _survival(results: Results) -> dict[str, Any]:
-    estimate = results.survival
-    if isinstance(estimate, Withheld):
-        return {"withheld": _printable(estimate.reason)}
-    return {
-        "withheld": None,
-        "title": wording.CLASS_TITLES[estimate.survival_class],
-        "median": wording.median_sentence(estimate),
-        "classes": [(wording.CLASS_TITLES[name], percent) for name, percent in wording.percentages(estimate).items()],
-        "caveats": f"{wording.SURVIVAL_ASSUMES} {wording.survival_reliability()}",
     }
 
 

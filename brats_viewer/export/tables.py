@@ -7,7 +7,7 @@ from io import StringIO
 
 from brats_viewer import __version__, wording
 from brats_viewer.results import Results
-from brats_viewer.survival.estimate import Withheld
+from brats_viewer.survival.wording import json_fields
 
 FORMAT_VERSION = 1
 
@@ -45,17 +45,7 @@ def result_json(results: Results, seconds: dict[str, float]) -> bytes:
             "necrosis": volumes.necrosis_ml,
             "oedema": volumes.oedema_ml,
         },
-        "survival": None
-        if isinstance(survival, Withheld)
-        else {
-            "class": survival.survival_class,
-            "median_days": survival.median_days,
-            "quartile_days": survival.quartile_days,
-            "probabilities": survival.probabilities,
-            "assumptions": wording.SURVIVAL_ASSUMES,
-            "reliability": wording.survival_reliability(),
-        },
-        "survival_withheld_reason": survival.reason if isinstance(survival, Withheld) else None,
+        **json_fields(survival),
         "warnings": wording.warnings(results),
         "seconds": {stage: round(spent, 4) for stage, spent in seconds.items()},
     }

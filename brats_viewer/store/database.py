@@ -14,7 +14,8 @@ from brats_viewer.core.errors import InputError
 from brats_viewer.core.outline import Outline, Source
 from brats_viewer.core.packed import Packed
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 has the same tables and fewer details, so it is read as it is."""
 
 _SCHEMA = f"""
 BEGIN;
@@ -117,6 +118,7 @@ def read_outline(database: sqlite3.Connection, row: int) -> Outline:
 
 def write_details(database: sqlite3.Connection, details: dict[str, Any]) -> None:
     database.execute("REPLACE INTO details VALUES (1, ?)", [json.dumps(details)])
+    database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")  # an older release would drop the newer details
 
 
 def read_details(database: sqlite3.Connection) -> dict[str, Any] | None:

@@ -9,12 +9,15 @@ from filelock import BaseFileLock
 
 from brats_viewer.case import Case
 from brats_viewer.core.clinical import Clinical
+from brats_viewer.core.diameters import Diameters
 from brats_viewer.core.outline import Outline
 from brats_viewer.core.packed import Packed
+from brats_viewer.core.remarks import Remarks
 from brats_viewer.core.study import Study
 from brats_viewer.results import SignOff
 from brats_viewer.store import database as db
 from brats_viewer.store.location import case_file
+from brats_viewer.survival.choice import SurvivalChoice
 
 
 class Journal:
@@ -48,6 +51,9 @@ class Journal:
                 self._last_step = step
             if details := db.read_details(database):
                 self.case.clinical = Clinical(**details["clinical"])
+                self.case.remarks = Remarks.from_stored(details.get("remarks", {}))
+                self.case.drawn_diameters = tuple(map(Diameters.from_stored, details.get("drawn_diameters", ())))
+                self.case.survival_choice = SurvivalChoice(**details.get("survival_choice", {}))
                 self.case.sign_off = details["sign_off"] and SignOff(**details["sign_off"])
 
     def begin(self) -> None:
@@ -102,6 +108,9 @@ class Journal:
                 "folder": str(case.study.folder),
                 "saved": datetime.now().astimezone().isoformat(),
                 "clinical": asdict(case.clinical),
+                "remarks": asdict(case.remarks),
+                "drawn_diameters": [asdict(diameters) for diameters in case.drawn_diameters],
+                "survival_choice": asdict(case.survival_choice),
                 "sign_off": case.sign_off and asdict(case.sign_off),
             }
             db.write_details(database, details)

@@ -1,9 +1,12 @@
 """Estimate one patient's survival, or say why that would mislead."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from brats_viewer.core.clinical import Clinical
 from brats_viewer.core.labels import TRACE_ENHANCEMENT_ML, TumourVolumes
+from brats_viewer.core.study import Sequence, Study
+from brats_viewer.survival.choice import SurvivalChoice
 from brats_viewer.survival.model import SurvivalEstimate, model_inputs, read_curve, shipped_model
 
 ADULT_YEARS = 18
@@ -14,7 +17,16 @@ class Withheld:
     reason: str
 
 
-NO_ENHANCEMENT_SEEN = Withheld("There is no T1c, so enhancing tumour cannot be measured.")
+def estimate_for(
+    study: Study,
+    clinical: Clinical,
+    volumes: TumourVolumes,
+    features: Mapping[str, float | None],
+    choice: SurvivalChoice,
+) -> SurvivalEstimate | Withheld:
+    if Sequence.T1C not in study.scans:
+        return Withheld("There is no T1c, so enhancing tumour cannot be measured.")
+    return estimate_survival(clinical, volumes)
 
 
 def estimate_survival(clinical: Clinical, volumes: TumourVolumes) -> SurvivalEstimate | Withheld:

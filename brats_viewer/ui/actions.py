@@ -1,7 +1,7 @@
 """The action table: the one source of menus, keys, tool buttons and the shortcut sheet."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,10 @@ from brats_viewer.editing.interpolate import interpolate
 from brats_viewer.editing.patch import Patch
 from brats_viewer.render.channels import CHANNEL_TITLES
 from brats_viewer.ui import dialogs
+from brats_viewer.ui.action import SEPARATOR, Action, Menu, always
 from brats_viewer.ui.desk import Desk
+from brats_viewer.ui.file_menu import file_menu
+from brats_viewer.ui.model_menu import model_menu
 from brats_viewer.ui.tools import Polygon, start_edit
 from brats_viewer.ui.view import BRUSH_LIMITS_MM, OPACITY_LIMITS, Layout
 
@@ -21,76 +24,19 @@ if TYPE_CHECKING:
     from brats_viewer.ui.window import MainWindow
 
 
-@dataclass(frozen=True)
-class Action:
-    """Without `enabled`, an action needs an open patient. `submenu` groups it within its menu."""
-
-    name: str
-    title: str
-    run: Callable[[], object]
-    keys: tuple[str, ...] = ()
-    enabled: Callable[[], object] | None = None
-    checked: Callable[[], bool] | None = None
-    submenu: str | None = None
-
-
-SEPARATOR = None
-Menu = Iterator[Action | None]
-
-
 def action_table(window: "MainWindow") -> dict[str, list[Action | None]]:
     desk = window.desk
-    shortcuts = Action("shortcuts", "Keys and mouse", partial(dialogs.show_shortcuts, window), ("F1",), _always)
-    about = Action("about", "About", partial(dialogs.show_about, window), enabled=_always)
+    shortcuts = Action("shortcuts", "Keys and mouse", partial(dialogs.show_shortcuts, window), ("F1",), always)
+    about = Action("about", "About", partial(dialogs.show_about, window), enabled=always)
     return {
-        "File": list(_file(window)),
+        "File": list(file_menu(window)),
         "Edit": list(_edit(desk)),
         "Tools": list(_tools(desk)),
         "View": list(_view(desk)),
         "Overlay": list(_overlay(desk)),
+        "Model": list(model_menu(window)),
         "Help": [shortcuts, about],
     }
-
-
-def _always() -> bool:
-    return True
-
-
-def _file(window: "MainWindow") -> Menu:
-    workspace = window.desk.workspace
-
-    def is_outlined() -> bool:
-        return workspace.case is not None and (workspace.activity.running or not workspace.is_blank)
-
-    yield Action("open", "Open patient…", partial(dialogs.choose_patient, window), ("Ctrl+O",), _always)
-    yield Action(
-        "open_file", "Open a zip or file…", partial(dialogs.choose_patient_file, window), ("Ctrl+Shift+O",), _always
-    )
-    yield Action("demo", "Open the demo", window.opener.open_demo, enabled=_always)
-    yield Action("reassign", "Assign the sequences…", window.opener.reassign)
-    yield Action(
-        "label_map",
-        "Use a label map…",
-        partial(dialogs.choose_label_map, window),
-        ("Ctrl+L",),
-        lambda: workspace.case and not workspace.read_only,
-    )
-    yield SEPARATOR
-    yield Action(
-        "sign_off",
-        "Sign off…",
-        partial(dialogs.sign_off, window),
-        ("Ctrl+Return",),
-        lambda: workspace.can_edit and not workspace.is_blank,
-    )
-    yield Action(
-        "export_report", "Export PDF report…", partial(dialogs.export_report, window), ("Ctrl+E",), is_outlined
-    )
-    yield Action("export_mask", "Export mask as NIfTI…", partial(dialogs.export_mask, window), ("Ctrl+M",), is_outlined)
-    yield SEPARATOR
-    yield Action("close", "Close patient", window.close_patient, ("Ctrl+W",))
-    yield Action("delete", "Delete this stored case…", partial(dialogs.delete_open_case, window))
-    yield Action("quit", "Quit", window.close, ("Ctrl+Q",), _always)
 
 
 def _edit(desk: Desk) -> Menu:
@@ -134,7 +80,6 @@ def _edit(desk: Desk) -> Menu:
     yield operation("grow", "Grow the active label by 1 mm", tidy.grow, "G")
     yield operation("shrink", "Shrink the active label by 1 mm", tidy.shrink, "Shift+G")
     yield SEPARATOR
-    yield Action("run_model", "Run the model again", workspace.run_model, ("Ctrl+R",), can_edit)
     yield Action(
         "cancel", "Cancel the running job", workspace.activity.cancel, ("Ctrl+.",), lambda: workspace.activity.running
     )

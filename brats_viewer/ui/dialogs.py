@@ -86,11 +86,11 @@ def sign_off(window: "MainWindow") -> None:
     if (case := workspace.case) is None:
         return
     prompt = "Signing off records that you have reviewed this outline.\nA later change withdraws it.\n\nYour name:"
-    reader, accepted = QInputDialog.getText(window, "Sign off", prompt, text=window.settings.reader)
+    reader, accepted = QInputDialog.getText(window, "Sign off", prompt, text=window.settings.text("reader"))
     if accepted:
         try:
             case.sign(reader)
-            window.settings.reader = reader.strip()
+            window.settings.set_text("reader", reader.strip())
         except InputError as error:
             workspace.notices.show_error(error)
 

@@ -4,7 +4,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
-from brats_viewer.ui.actions import Action
+from brats_viewer.ui.action import Action
 from brats_viewer.ui.desk import Desk
 
 

@@ -17,13 +17,11 @@ class Settings:
     def __init__(self) -> None:
         self._file = QSettings(str(data_folder() / "settings.ini"), QSettings.Format.IniFormat)
 
-    @property
-    def reader(self) -> str:
-        return str(self._file.value("reader", ""))
+    def text(self, key: str, default: str = "") -> str:
+        return str(self._file.value(key, default))
 
-    @reader.setter
-    def reader(self, name: str) -> None:
-        self._file.setValue("reader", name)
+    def set_text(self, key: str, text: str) -> None:
+        self._file.setValue(key, text)
 
     @property
     def geometry(self) -> QByteArray:

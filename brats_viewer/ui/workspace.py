@@ -8,7 +8,6 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from brats_viewer import wording
 from brats_viewer.case import Case
-from brats_viewer.core.clinical import Clinical
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.labels import LABELS
 from brats_viewer.core.outline import Outline
@@ -53,7 +52,7 @@ class Workspace(QObject):
         self.read_only = self.is_shut_down = False
         self.original = np.zeros(0, np.uint8)
         self.doubt: Doubt | None = None
-        self._options = options
+        self.options = options
         self.worker = Worker()
         self._journal: Journal | None = None
         self._outline: Outline | None = None
@@ -69,7 +68,7 @@ class Workspace(QObject):
     def warm_up(self) -> None:
         """Load the model ahead of need. A failure shows when the model is run."""
         self.jobs.start_quietly(
-            lambda progress: self.worker.call(INFERENCE, "warm_up", self._options, progress=progress)
+            lambda progress: self.worker.call(INFERENCE, "warm_up", self.options, progress=progress)
         )
 
     def open(
@@ -115,7 +114,7 @@ class Workspace(QObject):
     def run_model(self) -> None:
         self._replace_mask(
             "Starting the model",
-            lambda study, progress: segment(study, self._options, progress, self.worker.call),
+            lambda study, progress: segment(study, self.options, progress, self.worker.call),
             lambda error: self.notices.show_error(error, "Nothing was segmented."),
         )
 
@@ -169,9 +168,11 @@ class Workspace(QObject):
         if self.case and self.can_edit:
             self.case.mask.redo()
 
-    def set_clinical(self, clinical: Clinical) -> None:
+    def enter(self, **entries: object) -> None:
+        """Set the case's entries: `clinical`, `remarks`, `drawn_diameters` or `survival_choice`."""
         if self.case and not self.read_only:
-            self.case.clinical = clinical
+            for name, value in entries.items():
+                setattr(self.case, name, value)
 
     def _run_delivered(self, callback: Callable[[], None]) -> None:
         if not self.is_shut_down:

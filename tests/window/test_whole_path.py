@@ -196,7 +196,11 @@ def test_reopening_restores_everything_and_an_edit_withdraws_the_sign_off(outlin
     np.testing.assert_array_equal(again.mask.labels, labels)
     np.testing.assert_array_equal(again.workspace.original, read(patient / "case_seg.nii.gz"))
     assert again.panel.patient.age.text() == "58"
-    assert (again.view.outline_only, again.view.brush_mm, again.window.settings.reader) == (True, 8, "<b>Reader</b>")
+    assert (again.view.outline_only, again.view.brush_mm, again.window.settings.text("reader")) == (
+        True,
+        8,
+        "<b>Reader</b>",
+    )
     assert "Signed off by" in again.panel.review.text()
     again.keys("Ctrl+Z")
     assert again.panel.review.text() == "Not signed off."

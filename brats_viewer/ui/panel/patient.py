@@ -60,7 +60,7 @@ class PatientForm(QWidget):
 
     def _enter(self, **entries: Any) -> None:
         if case := self._workspace.case:
-            self._workspace.set_clinical(replace(case.clinical, **entries))
+            self._workspace.enter(clinical=replace(case.clinical, **entries))
 
     def _enter_age(self, text: str) -> None:
         try:

@@ -22,7 +22,7 @@ class SidePanel(QWidget):
         self._workspace = desk.workspace
         self._shown: Results | None = None
         self.patient, self.volumes = PatientForm(desk.workspace), VolumesSection(desk)
-        self.survival, self.features = SurvivalSection(), FeaturesSection()
+        self.survival, self.features = SurvivalSection(desk), FeaturesSection()
         self.review = label(wrap=True)
 
         sections = QWidget()

@@ -3,15 +3,16 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QProgressBar, QWidget
 
-from brats_viewer import wording
 from brats_viewer.results import Results
+from brats_viewer.survival import wording
 from brats_viewer.survival.model import SurvivalEstimate
+from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.panel.widgets import Section, show_text
 from brats_viewer.ui.theme import label
 
 
 class SurvivalSection(Section):
-    def __init__(self) -> None:
+    def __init__(self, desk: Desk) -> None:
         super().__init__("Survival estimate")
         self.headline, self.detail = label(role="headline"), label(wrap=True)
         self.caveats = label(role="small", wrap=True)

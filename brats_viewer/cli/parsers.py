@@ -1,0 +1,28 @@
+"""What the commands' parsers share."""
+
+import argparse
+
+from brats_viewer.cli.model_options import add_model_options
+
+PATIENT_HELP = "folder or zip with one patient's T1, T1c, T2 and FLAIR: DICOM, NIfTI, NRRD or MetaImage"
+SEQUENCES = ("t1", "t1c", "t2", "flair")
+
+
+def command_parser(command: str, description: str) -> argparse.ArgumentParser:
+    return argparse.ArgumentParser(
+        f"brats-viewer {command}".strip(), description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+
+
+def patient_parser(command: str, description: str) -> argparse.ArgumentParser:
+    """For a command that may segment."""
+    parser = command_parser(command, description)
+    add_model_options(parser)
+    return parser
+
+
+def add_scan_choices(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("choosing scans", "SERIES is a file, a DICOM folder or series number, or 'none'.")
+    group.add_argument("--study", metavar="NUMBER", type=int, help="which one, of several patients or dates")
+    for sequence in SEQUENCES:
+        group.add_argument(f"--{sequence}", metavar="SERIES")

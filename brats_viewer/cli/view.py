@@ -1,0 +1,41 @@
+"""`brats-viewer [PATIENT]`: the window."""
+
+from pathlib import Path
+
+from brats_viewer import __version__, desktop
+from brats_viewer.cli.model_options import chosen_model
+from brats_viewer.cli.parsers import PATIENT_HELP, SEQUENCES, add_scan_choices, patient_parser
+from brats_viewer.core.errors import InputError
+
+_OVERVIEW = """Outline, measure and report gliomas on MRI. Research software, not a medical device.
+
+  brats-viewer [PATIENT]                   open the window
+  brats-viewer demo                        try it on a synthetic patient
+  brats-viewer analyze PATIENT --out DIR   write the mask, features and report without a window
+  brats-viewer batch COHORT --out DIR      the same for every patient in a folder, with one table
+  brats-viewer export PATIENT ...          export a case as it was left in the window
+  brats-viewer models ...                  list, fetch and import segmentation models
+  brats-viewer segmentation ...            train and evaluate them
+  brats-viewer survival ...                train, evaluate and apply survival models
+  brats-viewer doctor                      tell what was found on this computer
+
+Each command has its own --help."""
+
+
+def main(words: list[str]) -> int:
+    parser = patient_parser("", _OVERVIEW)
+    parser.add_argument("patient", metavar="PATIENT", type=Path, nargs="?", help=PATIENT_HELP)
+    parser.add_argument("--version", action="version", version=f"BraTS Viewer {__version__}")
+    add_scan_choices(parser)
+    arguments = parser.parse_args(words)
+    from brats_viewer.intake.assign import choice_of
+    from brats_viewer.intake.survey import locate
+
+    if arguments.patient:
+        locate(arguments.patient)
+    if obstacle := desktop.window_obstacle():
+        raise InputError(f"{obstacle}\n'brats-viewer analyze' works without a window.")
+    from brats_viewer.ui.application import run
+
+    choice = choice_of(arguments.study, *(getattr(arguments, sequence) for sequence in SEQUENCES))
+    return run(chosen_model(arguments), arguments.patient, choice)
