@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+DEFAULT_MODEL = "default"
+
 
 @dataclass(frozen=True)
 class SurvivalChoice:
-    model: str = "default"
+    model: str = DEFAULT_MODEL
     hidden: bool = False

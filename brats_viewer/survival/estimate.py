@@ -15,6 +15,7 @@ ADULT_YEARS = 18
 @dataclass(frozen=True)
 class Withheld:
     reason: str
+    hidden: bool = False
 
 
 def estimate_for(
@@ -24,6 +25,8 @@ def estimate_for(
     features: Mapping[str, float | None],
     choice: SurvivalChoice,
 ) -> SurvivalEstimate | Withheld:
+    if choice.hidden:
+        return Withheld("It is hidden at the user's request.", hidden=True)
     if Sequence.T1C not in study.scans:
         return Withheld("There is no T1c, so enhancing tumour cannot be measured.")
     return estimate_survival(clinical, volumes)

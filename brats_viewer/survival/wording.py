@@ -64,11 +64,14 @@ def json_fields(survival: SurvivalEstimate | Withheld) -> dict[str, Any]:
 
 
 def report_content(survival: SurvivalEstimate | Withheld) -> dict[str, Any]:
-    """What the report's template gets."""
+    """What the report's template gets. When `hidden` is set, the report does not mention survival at all."""
     if isinstance(survival, Withheld):
-        return {"withheld": survival.reason}
+        return {"hidden": survival.hidden, "withheld": survival.reason}
     return {
+        "hidden": False,
         "withheld": None,
+        "drivers": [],
+        "curve": None,
         "title": CLASS_TITLES[survival.survival_class],
         "median": median_sentence(survival),
         "classes": [(CLASS_TITLES[name], percent) for name, percent in percentages(survival).items()],

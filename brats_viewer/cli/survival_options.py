@@ -1,0 +1,27 @@
+"""The options that bear on the survival estimate."""
+
+import argparse
+
+from brats_viewer.core.clinical import IDH_STATES, MGMT_STATES, parse_idh, parse_mgmt
+from brats_viewer.survival.choice import DEFAULT_MODEL
+
+
+def add_marker_options(parser: argparse.ArgumentParser) -> None:
+    """For a command about one patient: `idh` and `mgmt`, as `Clinical` takes them."""
+    parser.add_argument("--idh", metavar="|".join(IDH_STATES), type=parse_idh, help="mutant withholds survival")
+    parser.add_argument("--mgmt", metavar="|".join(MGMT_STATES), type=parse_mgmt, help="the MGMT promoter's status")
+
+
+def add_survival_options(parser: argparse.ArgumentParser) -> None:
+    """`survival_model` and `hide_survival`, as `survival.library.checked_choice` takes them."""
+    add_survival_model_option(parser)
+    parser.add_argument("--hide-survival", action="store_true", help="leave survival out, as for a patient's copy")
+
+
+def add_survival_model_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--survival-model",
+        metavar="NAME",
+        default=DEFAULT_MODEL,
+        help="a name from 'brats-viewer survival list', or a model's file",
+    )

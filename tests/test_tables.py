@@ -1,0 +1,84 @@
+import gzip
+
+import openpyxl
+import pytest
+
+from brats_viewer import Clinical, InputError
+from brats_viewer.core import tables
+from brats_viewer.core.clinical import ID_HEADINGS, clinical_of, parse_idh, parse_mgmt, parse_resection
+from brats_viewer.core.tables import csv_bytes, read_table
+
+
+def table_of(folder, text, name="table.csv"):
+    (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return read_table(folder / name, ID_HEADINGS)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,age,volume\nA,60.5,15443\nB,NA,2.25\n",
+        "\ufeffID;Age (years);Volume\r\nA;60,5;15.443\r\n;;\r\nB;;2,25\r\n",
+        "Our patients, 2024\n\n Patient ID \tAGE\tvolume\t\nA\t60.5\t15 443\nB\t-\t2.25\n\n",
+        'sep=,\nid, age, volume\nA, "60,5", "15,443.0"\nid, age, volume\nB, n/a, 2.25',
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
+    table = table_of(tmp_path, text)
+    assert table.values(table.require(*ID_HEADINGS), str) == ["A", "B"]
+    assert [clinical_of(table, row) for row in (0, 1)] == [Clinical(age_years=60.5), Clinical()]
+    assert table.numbers(table.find("volume")) == [15443, 2.25]
+
+
+def test_a_workbook_and_a_gzip_file(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes"])
+    sheet = book.create_sheet()
+    for row in (["Cohort"], [], [None, "ID", "Volume"], [None, 7, 15.443]):
+        sheet.append(row)
+    book.save(tmp_path / "table.xlsx")
+    zipped = table_of(tmp_path, gzip.compress(b"id,volume\n7,15.443"), "table.csv.gz")
+    for table in (read_table(tmp_path / "table.xlsx", ID_HEADINGS), zipped):
+        assert (table.values(table.find("id"), str), table.numbers(table.find("volume"))) == (["7"], [15.443])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('id,volume\nA,"15,443"', "line 2, column 'volume': '15,443' may have decimals or thousands"),
+        ("id,volume\nA,60,5", "line 2: there are more cells"),
+        ("id,volume\nA,inf", "not a number"),
+        ("id,volume,Volume\nA,1,2", "two columns"),
+        ("id,size\nA,1", "no column 'volume'"),
+        ("", "no header row"),
+        ("id,volume\nMüller,1".encode("cp1252"), "CSV UTF-8"),
+    ],
+)
+def test_an_unclear_table_is_refused_with_the_cause(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        table = table_of(tmp_path, text)
+        table.numbers(table.require("volume"))
+
+
+def test_a_damaged_or_huge_file_is_refused(tmp_path, monkeypatch):
+    for name in ("table.xlsx", "table.csv.gz"):
+        with pytest.raises(InputError, match="Cannot read"):
+            table_of(tmp_path, "id\nA", name)
+    monkeypatch.setattr(tables, "LARGEST_MB", 1)
+    with pytest.raises(InputError, match="more than 1 MB"):
+        table_of(tmp_path, gzip.compress(b"id\n" * 400_000), "table.csv.gz")
+
+
+def test_written_text_cannot_run_as_a_formula():
+    assert csv_bytes([["=1+1", "@A", -1.5, None, "a,b"]]) == b"'=1+1,'@A,-1.5,,\"a,b\"\n"
+
+
+def test_clinical_spellings():
+    resections = ("GTR", "GTR>90%", "not GTR>90%", "Sub-total", "Biopsy only", "NA")
+    assert list(map(parse_resection, resections)) == ["gtr", "gtr", "str", "str", "biopsy", None]
+    idh = ("Wild-type", "IDH1 p.R132H", "mutated (NOS)", "not mutated", "NOS/NEC")
+    assert list(map(parse_idh, idh)) == ["wildtype", "mutant", "mutant", "wildtype", None]
+    mgmt = ("positive", "Unmethylated", "1.0", "Indeterminate")
+    assert list(map(parse_mgmt, mgmt)) == ["methylated", "unmethylated", "methylated", None]
+    with pytest.raises(InputError, match="not one of gtr"):
+        parse_resection("debulking")
