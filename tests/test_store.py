@@ -11,13 +11,13 @@ import numpy as np
 import pytest
 
 from brats_viewer import Clinical, load_label_map, load_study, stored_case
+from brats_viewer.core.location import case_file
 from brats_viewer.core.outline import Outline, Source
 from brats_viewer.core.packed import Packed
 from brats_viewer.editing.mask import Mask
 from brats_viewer.store.catalogue import delete_case, stored_cases
 from brats_viewer.store.database import InUse, StoreError
 from brats_viewer.store.journal import Journal
-from brats_viewer.store.location import case_file
 from tests.editing_until_killed import stroke
 from tests.patients import SHAPE, save, write_patient
 

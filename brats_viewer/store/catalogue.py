@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from brats_viewer.core.location import case_file, cases_folder
 from brats_viewer.store import database as db
-from brats_viewer.store.location import case_file, cases_folder
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,13 @@ from filelock import BaseFileLock
 from brats_viewer.case import Case
 from brats_viewer.core.clinical import Clinical
 from brats_viewer.core.diameters import Diameters
+from brats_viewer.core.location import case_file
 from brats_viewer.core.outline import Outline
 from brats_viewer.core.packed import Packed
 from brats_viewer.core.remarks import Remarks
 from brats_viewer.core.study import Study
 from brats_viewer.results import SignOff
 from brats_viewer.store import database as db
-from brats_viewer.store.location import case_file
 from brats_viewer.survival.choice import SurvivalChoice
 
 
