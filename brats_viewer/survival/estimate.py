@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from brats_viewer.core.clinical import Clinical
 from brats_viewer.core.labels import TRACE_ENHANCEMENT_ML, TumourVolumes
 from brats_viewer.core.study import Sequence, Study
@@ -24,6 +26,7 @@ def estimate_for(
     volumes: TumourVolumes,
     features: Mapping[str, float | None],
     choice: SurvivalChoice,
+    labels: np.ndarray | None = None,
 ) -> SurvivalEstimate | Withheld:
     if choice.hidden:
         return Withheld("It is hidden at the user's request.", hidden=True)
