@@ -14,10 +14,12 @@ from brats_viewer.core.progress import Progress, no_progress
 from brats_viewer.core.remarks import Remarks
 from brats_viewer.core.stopwatch import Stopwatch
 from brats_viewer.core.study import Study
-from brats_viewer.features.extract import Features, extract_features
+from brats_viewer.features.extract import Features, Measurements, measure
+from brats_viewer.features.findings import Findings
 from brats_viewer.survival.choice import SurvivalChoice
 from brats_viewer.survival.estimate import Withheld, estimate_for
 from brats_viewer.survival.model import SurvivalEstimate
+from brats_viewer.worker import Caller, call_here
 
 
 @dataclass(frozen=True)
@@ -71,11 +73,18 @@ class Corrections:
 
 @dataclass(frozen=True, eq=False)
 class Results:
+    """`findings` have the reader's diameters where there are any; `measurements.findings` are the automatic ones."""
+
     snapshot: Snapshot
     volumes: TumourVolumes
     corrections: Corrections
-    features: Features
+    measurements: Measurements
+    findings: Findings
     survival: SurvivalEstimate | Withheld
+
+    @property
+    def features(self) -> Features:
+        return self.measurements.features
 
 
 def compute_results(
@@ -83,16 +92,19 @@ def compute_results(
     earlier: Results | None = None,
     progress: Progress = no_progress,
     stopwatch: Stopwatch | None = None,
+    call: Caller = call_here,
 ) -> Results:
-    """`earlier` results lend their measurements when they are of the same mask."""
-    stopwatch = stopwatch or Stopwatch()
+    """`earlier` results of the same study lend whatever has not changed since."""
+    stopwatch, study, labels = stopwatch or Stopwatch(), snapshot.study, snapshot.labels
     with stopwatch.timing("features"):
-        if earlier and earlier.snapshot.study is snapshot.study and earlier.snapshot.revision == snapshot.revision:
-            volumes, corrections, features = earlier.volumes, earlier.corrections, earlier.features
+        if earlier and earlier.snapshot.study is study and earlier.snapshot.revision == snapshot.revision:
+            volumes, corrections, measurements = earlier.volumes, earlier.corrections, earlier.measurements
         else:
-            volumes = TumourVolumes.from_counts(count_labels(snapshot.labels)).as_seen(snapshot.study.shows_oedema)
+            volumes = TumourVolumes.from_counts(count_labels(labels)).as_seen(study.shows_oedema)
             corrections = Corrections.of(snapshot)
-            features = extract_features(snapshot.study, snapshot.labels, progress)
+            measurements = measure(study, labels, earlier.measurements if earlier else None, progress, call)
+        findings = measurements.findings.with_drawn(snapshot.drawn_diameters)
     with stopwatch.timing("survival"):
-        survival = estimate_for(snapshot.study, snapshot.clinical, volumes, features, snapshot.survival_choice)
-    return Results(snapshot, volumes, corrections, features, survival)
+        features, choice = measurements.features, snapshot.survival_choice
+        survival = estimate_for(study, snapshot.clinical, volumes, features, choice, labels=labels)
+    return Results(snapshot, volumes, corrections, measurements, findings, survival)

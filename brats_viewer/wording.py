@@ -3,11 +3,15 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from brats_viewer.core.labels import Compartment, TumourVolumes
+from brats_viewer.core.labels import Compartment, TumourVolumes, millilitres
 from brats_viewer.core.outline import Source
 from brats_viewer.core.study import Study
-from brats_viewer.features.catalogue import Family, Feature
-from brats_viewer.features.extract import FEWEST_VOXELS
+from brats_viewer.features import wording as lesion_wording
+from brats_viewer.features.catalogue import CATALOGUE, Family
+from brats_viewer.features.definitions import Feature
+from brats_viewer.features.extract import needs_oedema
+from brats_viewer.features.paper_sets import AGE
+from brats_viewer.features.tasks import FEWEST_VOXELS
 from brats_viewer.results import Results, SignOff
 from brats_viewer.survival import wording as survival_wording
 
@@ -23,10 +27,6 @@ class VolumeRow(NamedTuple):
     @property
     def text(self) -> str:
         return "withheld" if self.volume_ml is None else millilitres(self.volume_ml)
-
-
-def millilitres(volume_ml: float) -> str:
-    return "< 0.1 mL" if 0 < volume_ml < 0.1 else f"{volume_ml:.1f} mL"
 
 
 def volume_rows(volumes: TumourVolumes) -> list[VolumeRow]:
@@ -81,6 +81,9 @@ def console_summary(results: Results) -> list[str]:
     lines += [f"Scans: {preparation(study)}"] if study.preparation else []
     lines += [outline_status(results), *filter(None, [empty_finding(results)])]
     lines += [f"  {row.title:<26}{row.text:>10}" for row in volume_rows(results.volumes)]
+    if results.findings.lesions:
+        lines.append(lesion_wording.location_sentence(results.findings))
+        lines += [f"  {line}" for line in lesion_wording.lesion_lines(results.findings)]
     lines += survival_wording.console_lines(survival)
     return [*lines, *(f"Note: {warning}" for warning in warnings(results)), RESEARCH_ONLY]
 
@@ -90,22 +93,35 @@ def feature_title(feature: Feature) -> str:
 
 
 def feature_texts(results: Results, family: Family, feature: Feature) -> list[str]:
-    """One for each compartment: the value, or why there is none."""
-    texts = []
-    for compartment in Compartment:
-        value = results.features[family.name(feature, compartment)]
-        volume_ml = results.volumes.of(compartment)
-        if value is not None:
-            texts.append(_number(value))
-        elif volume_ml is None:
-            texts.append("withheld")
-        else:
-            texts.append("absent" if not volume_ml else "too small" if volume_ml < FEWEST_VOXELS / 1000 else "no scan")
-    return texts
+    return [feature_text(results, family.name(feature, compartment)) for compartment in Compartment]
+
+
+def feature_text(results: Results, name: str) -> str:
+    """The value, or why there is none. `name` is the catalogue's, or `AGE`."""
+    if name == AGE:
+        age = results.snapshot.clinical.age_years
+        return "not given" if age is None else f"{age:g}"
+    if (value := results.features[name]) is not None:
+        return _number(value)
+    group = CATALOGUE[name].group
+    if needs_oedema(name) and results.volumes.oedema_ml is None:
+        return "withheld"
+    if group.prefix == "atlas":
+        return "no atlas fit"
+    voxels = round(1000 * sum(results.volumes.of(part) or 0 for part in group.region.labels))
+    if not voxels or group.prefix == "ratio":
+        return "absent"
+    if voxels < FEWEST_VOXELS:
+        return "too small"
+    if group.sequence and group.sequence not in results.snapshot.study.scans:
+        return "no scan"
+    return "no rim" if group.prefix == "rim" else "undefined"
 
 
 def _number(value: float) -> str:
     size = abs(value)
     if size >= 1e6:
         return f"{value:.2e}".replace("e+0", "e").replace("e+", "e")
+    if 0 < size < 0.01:
+        return f"{value:.2e}".replace("e-0", "e-")
     return f"{value:.{0 if size >= 1000 or value.is_integer() else 1 if size >= 10 else 2 if size >= 1 else 3}f}"

@@ -32,3 +32,13 @@ def deepest_voxel(region: np.ndarray) -> Voxel:
 def remove_pieces_under(region: np.ndarray, voxels: int) -> np.ndarray:
     numbers, sizes = find_pieces(region)
     return (sizes >= voxels)[numbers]
+
+
+def dilated(region: np.ndarray, *, faces_only: bool = False) -> np.ndarray:
+    """With its neighbours. Shifting is many times faster than scipy's general morphology."""
+    result = region.copy()
+    for axis in range(region.ndim):
+        source, target = np.moveaxis(region if faces_only else result.copy(), axis, 0), np.moveaxis(result, axis, 0)
+        target[1:] |= source[:-1]
+        target[:-1] |= source[1:]
+    return result

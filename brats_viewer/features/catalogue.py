@@ -1,21 +1,83 @@
-"""Every feature's name, title, unit and meaning."""
+"""Every feature's name, grouped by what it is measured on, and the papers' sets."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from brats_viewer.core.labels import Compartment
 from brats_viewer.core.study import Sequence
+from brats_viewer.features import definitions
+from brats_viewer.features.definitions import Feature
+from brats_viewer.features.texture_definitions import TEXTURES
+
+ORIGINAL, FILTERED = IMAGES = ("original", "log-sigma-1-0-mm-3D")
+INTENSITY_SCALE = "Intensities are 100 × z: 0 is the brain's mean and 100 is one standard deviation above it."
 
 
-class Feature(NamedTuple):
-    key: str
+class Region(NamedTuple):
+    code: str
     title: str
-    unit: str
-    meaning: str
+    labels: tuple[Compartment, ...]
+
+
+COMPARTMENTS = tuple(Region(part.code, part.short_title, (part,)) for part in Compartment)
+ENHANCING, NECROSIS, OEDEMA = COMPARTMENTS
+WHOLE = Region("wt", "Whole tumour", tuple(Compartment))
+UNENHANCED = Region("ne", "Necrosis and oedema", (Compartment.NECROSIS, Compartment.OEDEMA))
+CORE = Region("core", "Tumour core", (Compartment.ENHANCING, Compartment.NECROSIS))
+GEOMETRIC_REGIONS = (*COMPARTMENTS, WHOLE, UNENHANCED)
+
+
+class Group(NamedTuple):
+    """Features that are computed together. Each one's name is `prefix`, an underscore and its key."""
+
+    prefix: str
+    title: str
+    region: Region
+    features: tuple[Feature, ...]
+    sequence: Sequence | None = None
+
+    def name(self, feature: Feature) -> str:
+        return f"{self.prefix}_{feature.key}"
+
+
+class Entry(NamedTuple):
+    group: Group
+    feature: Feature
+
+    @property
+    def title(self) -> str:
+        return f"{self.group.title}: {self.feature.title}"
+
+
+def _groups() -> Iterator[Group]:
+    for region in COMPARTMENTS:
+        yield Group(f"{region.code}_original_shape", f"{region.title}, shape", region, definitions.SHAPE)
+    yield Group("rim", "Enhancing rim", ENHANCING, definitions.RIM)
+    yield Group("ratio", "Volume ratios", WHOLE, definitions.RATIOS)
+    yield Group("core", "Multifocality", CORE, definitions.FOCI)
+    yield Group("atlas", "Atlas regions", ENHANCING, definitions.ATLAS)
+    for region in GEOMETRIC_REGIONS:
+        yield Group(f"{region.code}_geometry", f"{region.title}, geometry", region, definitions.GEOMETRY)
+    yield Group("ncr_fractal", "Necrosis, fractal", NECROSIS, definitions.FRACTAL)
+    for scan in Sequence:
+        title = f"{WHOLE.title}, {scan.title}, histogram"
+        yield Group(f"wt_{scan.value}_histogram", title, WHOLE, definitions.HISTOGRAM, scan)
+    families = {"firstorder": ("intensity", definitions.FIRST_ORDER), **TEXTURES}
+    for region in COMPARTMENTS:
+        for scan in Sequence:
+            for image in IMAGES:
+                source = f"{region.title}, {scan.title}{' LoG' if image == FILTERED else ''}"
+                for key, (title, features) in families.items():
+                    yield Group(
+                        f"{region.code}_{scan.value}_{image}_{key}", f"{source}, {title}", region, features, scan
+                    )
+
+
+GROUPS = {group.prefix: group for group in _groups()}
+CATALOGUE = {group.name(feature): Entry(group, feature) for group in GROUPS.values() for feature in group.features}
 
 
 class Family(NamedTuple):
-    """Features that are computed together, for each compartment. `sequence` is None for those of the mask alone."""
-
     title: str
     key: str
     sequence: Sequence | None
@@ -26,48 +88,6 @@ class Family(NamedTuple):
         return f"{compartment.code}{sequence}_original_{self.key}_{feature.key}"
 
 
-_SHAPE = (
-    Feature("VoxelVolume", "Volume", "mm³", "Voxels counted"),
-    Feature("MeshVolume", "Mesh volume", "mm³", "Volume inside the surface mesh"),
-    Feature("SurfaceArea", "Surface area", "mm²", "Area of the surface mesh, inner surfaces included"),
-    Feature("SurfaceVolumeRatio", "Area / volume", "1/mm", "Lower is more compact"),
-    Feature("Sphericity", "Sphericity", "", "1 for a ball; lower for thin or irregular shapes"),
-    Feature("Maximum3DDiameter", "3D diameter", "mm", "Greatest distance between surface points, across all lesions"),
-    Feature("Maximum2DDiameterSlice", "Axial diameter", "mm", "The same within one axial plane"),
-    Feature("Maximum2DDiameterColumn", "Coronal diameter", "mm", "The same within one coronal plane"),
-    Feature("Maximum2DDiameterRow", "Sagittal diameter", "mm", "The same within one sagittal plane"),
-    Feature("MajorAxisLength", "Major axis", "mm", "Four standard deviations along the first principal axis"),
-    Feature("MinorAxisLength", "Minor axis", "mm", "The same along the second principal axis"),
-    Feature("LeastAxisLength", "Least axis", "mm", "The same along the third principal axis"),
-    Feature("Elongation", "Elongation", "", "Minor over major axis; lower is more elongated"),
-    Feature("Flatness", "Flatness", "", "Least over major axis; lower is flatter"),
-)
-
-_FIRST_ORDER = (
-    Feature("Mean", "Mean", "", "Average intensity"),
-    Feature("Median", "Median", "", "Middle intensity"),
-    Feature("Minimum", "Minimum", "", "Darkest voxel"),
-    Feature("10Percentile", "10th percentile", "", "A tenth of the voxels are darker"),
-    Feature("90Percentile", "90th percentile", "", "A tenth of the voxels are brighter"),
-    Feature("Maximum", "Maximum", "", "Brightest voxel"),
-    Feature("Range", "Range", "", "Maximum less minimum"),
-    Feature("InterquartileRange", "Interquartile range", "", "Spread of the middle half"),
-    Feature("StandardDeviation", "Standard deviation", "", "Spread about the mean"),
-    Feature("Variance", "Variance", "", "Standard deviation squared"),
-    Feature("MeanAbsoluteDeviation", "Mean deviation", "", "Average distance from the mean"),
-    Feature("RobustMeanAbsoluteDeviation", "Robust deviation", "", "The same, from the 10th to the 90th percentile"),
-    Feature("Skewness", "Skewness", "", "Positive when the bright tail is the longer"),
-    Feature("Kurtosis", "Kurtosis", "", "Weight of the tails; 3 for a normal distribution"),
-    Feature("Entropy", "Entropy", "bits", "Unevenness of intensity, in bins of 25"),
-    Feature("Uniformity", "Uniformity", "", "1 when all voxels fall in one bin"),
-    Feature("RootMeanSquared", "Root mean square", "", "Typical distance from the brain's mean"),
-    Feature("Energy", "Energy", "", "Sum of squared intensities"),
-    Feature("TotalEnergy", "Total energy", "", "Energy times the volume of a voxel"),
-)
-
-SHAPE = Family("Shape", "shape", None, _SHAPE)
-FIRST_ORDER = tuple(
-    Family(f"{sequence.title} intensity", "firstorder", sequence, _FIRST_ORDER) for sequence in Sequence
-)
+SHAPE = Family("Shape", "shape", None, definitions.SHAPE)
+FIRST_ORDER = tuple(Family(f"{s.title} intensity", "firstorder", s, definitions.FIRST_ORDER) for s in Sequence)
 FAMILIES = (SHAPE, *FIRST_ORDER)
-INTENSITY_SCALE = "Intensities are 100 × z: 0 is the brain's mean and 100 is one standard deviation above it."

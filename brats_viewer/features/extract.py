@@ -1,37 +1,164 @@
-"""All features of a mask."""
+"""All features of a mask. What an edit has not touched is taken over from the last measurement."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from brats_viewer.core.boxes import bounding_box, whole
+from brats_viewer.core.boxes import Box, bounding_box, corner, grown, uncropped, union, whole, within
 from brats_viewer.core.labels import Compartment
 from brats_viewer.core.progress import Progress, no_progress
-from brats_viewer.core.study import Study
-from brats_viewer.features.catalogue import FAMILIES
-from brats_viewer.features.first_order import first_order
-from brats_viewer.features.shape import shape_features
-
-FEWEST_VOXELS = 8
+from brats_viewer.core.study import Sequence, Study
+from brats_viewer.features import tasks
+from brats_viewer.features.atlas_fit import fit_atlas
+from brats_viewer.features.catalogue import CATALOGUE, FILTERED, GROUPS, ORIGINAL
+from brats_viewer.features.findings import Findings, find_lesions
+from brats_viewer.features.geometry import principal_axes
+from brats_viewer.features.laplacian import REACH
+from brats_viewer.features.tasks import FEWEST_VOXELS, Values
+from brats_viewer.worker import Caller, call_here
 
 Features = dict[str, float | None]
+_Task = Callable[[], Any]
+_SPARE_VOXELS = 10  # filtered around a tumour that has grown, for the next strokes
+_AROUND_BRAIN_VOXELS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class _Anatomy:
+    """What depends on the scans alone. `filtered` covers `box`."""
+
+    study: Study
+    brain_centre: np.ndarray
+    brain_voxels: int
+    to_atlas: np.ndarray | None
+    box: Box
+    filtered: dict[Sequence, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Measurements:
+    """`features` has every name in the catalogue, with None for what cannot be measured."""
+
+    features: Features
+    findings: Findings
+    anatomy: _Anatomy
+    regions: dict[Compartment, tuple[Box, np.ndarray]]
 
 
 def extract_features(study: Study, labels: np.ndarray, progress: Progress = no_progress) -> Features:
-    """Every name in the catalogue; None where the compartment is absent or too small, or the sequence is missing."""
-    features: Features = {}
-    box = bounding_box(labels) or whole((0, 0, 0))
-    for done, compartment in enumerate(Compartment):
-        progress("Measuring features", done / len(Compartment))
-        region = labels[box] == compartment
-        is_seen = study.shows_oedema or compartment is not Compartment.OEDEMA
-        measurable = is_seen and np.count_nonzero(region) >= FEWEST_VOXELS
-        for family in FAMILIES:
-            values = None
-            if measurable and family.sequence is None:
-                values = shape_features(region[bounding_box(region)])
-            elif measurable and family.sequence in study.scans:
-                scan = study.scans[family.sequence]
-                inside = scan.array[box][region].astype(np.float64)
-                values = first_order(100 * (inside - scan.mean) / (scan.deviation or 1))
-            for feature in family.features:
-                features[family.name(feature, compartment)] = float(values[feature.key]) if values else None
-    return features
+    return measure(study, labels, progress=progress).features
+
+
+def measure(
+    study: Study,
+    labels: np.ndarray,
+    earlier: Measurements | None = None,
+    progress: Progress = no_progress,
+    call: Caller = call_here,
+) -> Measurements:
+    def run_all(work: list[_Task]) -> list[Any]:
+        return call(tasks.__name__, "run_all", work, progress=progress)
+
+    earlier = earlier if earlier and earlier.anatomy.study is study else None
+    box = bounding_box(labels) or whole((1, 1, 1))
+    crop = labels[box].copy()
+    anatomy = _prepare(study, box, earlier.anatomy if earlier else None, run_all)
+    features: Features = dict.fromkeys(CATALOGUE)
+    regions = {}
+    work: list[_Task] = []
+    for part in Compartment:
+        inner = bounding_box(region := crop == part)
+        if inner is None or np.count_nonzero(region) < FEWEST_VOXELS:
+            continue
+        where, region = regions[part] = uncropped(inner, box), region[inner].copy()
+        before = earlier and earlier.regions.get(part)
+        if earlier and before and before[0] == where and np.array_equal(before[1], region):
+            features |= {name: earlier.features[name] for name in _OWN_NAMES[part]}
+        else:
+            work += _compartment_tasks(anatomy, part.code, where, region)
+    if np.count_nonzero(crop) >= FEWEST_VOXELS:
+        inside = {f"wt_{s.value}_histogram": _intensities(study, s, box, crop != 0) for s in study.scans}
+        work.append(partial(tasks.measure_histograms, inside))
+    origin, to_atlas = corner(box), anatomy.to_atlas
+    from_crop = None if to_atlas is None else np.column_stack([to_atlas[:, :3], to_atlas @ [*origin, 1]])
+    findings, *measured = run_all(
+        [
+            partial(find_lesions, crop, origin, to_atlas, _t1c_spacing_mm(study)),
+            partial(tasks.measure_arrangement, crop, anatomy.brain_centre - origin, anatomy.brain_voxels, from_crop),
+            *work,
+        ]
+    )
+    for values in measured:
+        features |= _by_name(values)
+    if not study.shows_oedema:
+        features |= dict.fromkeys(_NEED_OEDEMA)
+    return Measurements(features, findings, anatomy, regions)
+
+
+def needs_oedema(name: str) -> bool:
+    group, feature = CATALOGUE[name]
+    return feature.key != "et_to_ncr" and (Compartment.OEDEMA in group.region.labels or feature.key == "TumourShare")
+
+
+_NEED_OEDEMA = tuple(filter(needs_oedema, CATALOGUE))
+_OWN_NAMES = {
+    part: [name for name in CATALOGUE if name.startswith(f"{part.code}_") and (ORIGINAL in name or FILTERED in name)]
+    for part in Compartment
+}
+
+
+def _prepare(study: Study, box: Box, known: _Anatomy | None, run_all: Callable[[list[_Task]], list[Any]]) -> _Anatomy:
+    """Filter around `box`, unless that has been done, and fit the atlas the first time."""
+    if known and union([box, known.box]) == known.box:
+        return known
+    shape = study.grid.shape
+    box = grown(box, _SPARE_VOXELS if known else 2, shape)
+    around = grown(box, REACH, shape)
+    work: list[_Task] = [
+        partial(tasks.filter_scan, scan.array[around].copy(), scan.mean, scan.deviation, within(box, around))
+        for scan in study.scans.values()
+    ]
+    if known:
+        return replace(known, box=box, filtered=dict(zip(study.scans, run_all(work), strict=True)))
+    head = grown(study.brain_box, _AROUND_BRAIN_VOXELS, shape)
+    t1 = next((study.scans[s].array[head].copy() for s in (Sequence.T1, Sequence.T1C) if s in study.scans), None)
+    brain = study.brain[head].copy()
+    to_atlas, (centre, _, _), *filtered = run_all(
+        [partial(fit_atlas, brain, t1, corner(head), shape), partial(principal_axes, brain), *work]
+    )
+    by_sequence = dict(zip(study.scans, filtered, strict=True))
+    return _Anatomy(study, centre + corner(head), int(np.count_nonzero(brain)), to_atlas, box, by_sequence)
+
+
+def _compartment_tasks(anatomy: _Anatomy, code: str, box: Box, region: np.ndarray) -> Iterator[_Task]:
+    """Two for texture, so that a stroke in one compartment keeps two cores busy."""
+    study = anatomy.study
+    original = {f"{code}_{s.value}_{ORIGINAL}": _intensities(study, s, box, region) for s in study.scans}
+    inner = within(box, anatomy.box)
+    filtered = {f"{code}_{s.value}_{FILTERED}": image[inner][region] for s, image in anatomy.filtered.items()}
+    yield partial(tasks.measure_texture, region, original)
+    yield partial(tasks.measure_texture, region, filtered)
+    yield partial(tasks.measure_shape, code, region)
+
+
+def _intensities(study: Study, sequence: Sequence, box: Box, region: np.ndarray) -> np.ndarray:
+    scan = study.scans[sequence]
+    return tasks.normalised(scan.array[box][region], scan.mean, scan.deviation)
+
+
+def _t1c_spacing_mm(study: Study) -> np.ndarray:
+    """Along the working grid's axes."""
+    return np.abs(np.linalg.solve(study.grid.affine, study.t1c_grid.affine)[:3, :3]).max(axis=1)
+
+
+def _by_name(values: Values) -> Features:
+    return {
+        GROUPS[prefix].name(feature): float(measured[feature.key]) + 0.0  # not -0.0
+        for prefix, measured in values.items()
+        for feature in GROUPS[prefix].features
+        if math.isfinite(measured.get(feature.key, math.nan))
+    }

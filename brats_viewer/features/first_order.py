@@ -5,6 +5,10 @@ import numpy as np
 BIN_WIDTH = 25
 
 
+def bins_of(intensities: np.ndarray) -> np.ndarray:
+    return np.floor(intensities / BIN_WIDTH).astype(int)
+
+
 def first_order(intensities: np.ndarray) -> dict[str, float]:
     """From the normalised intensities of 1 mm³ voxels."""
     values = np.sort(intensities)
@@ -18,8 +22,9 @@ def first_order(intensities: np.ndarray) -> dict[str, float]:
     squared = centred**2
     variance = squared.mean()
     energy = np.square(values).sum()
-    bins = np.floor(values / BIN_WIDTH).astype(int)
-    shares = np.diff(np.flatnonzero(np.diff(bins)), prepend=-1, append=values.size - 1) / values.size
+    bins = bins_of(values)
+    ends = np.flatnonzero(np.diff(bins, append=bins[-1] + 1))
+    shares = np.diff(ends, prepend=-1) / values.size
     return {
         "Mean": values.mean(),
         "Median": median,
@@ -40,4 +45,5 @@ def first_order(intensities: np.ndarray) -> dict[str, float]:
         "RootMeanSquared": np.sqrt(energy / values.size),
         "Energy": energy,
         "TotalEnergy": energy,
+        "Mode": (bins[ends[shares.argmax()]] + 0.5) * BIN_WIDTH,
     }

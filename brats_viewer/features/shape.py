@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from brats_viewer.core.resources import RESOURCES
+from brats_viewer.features.geometry import principal_axes
 
 MESH_TABLE = RESOURCES / "models" / "mesh_table.json"
 
@@ -19,7 +20,7 @@ def shape_features(region: np.ndarray) -> dict[str, float]:
     terms = mesh_terms(padded)
     area_weights, volume_weights = _mesh_table()
     area, volume = float((terms[0] * area_weights).sum()), float((terms * volume_weights).sum())
-    least, minor, major = np.sqrt(np.linalg.eigvalsh(np.cov(np.nonzero(region), bias=True)).clip(0))
+    major, minor, least = np.sqrt(principal_axes(region)[1])
     sagittal, coronal, axial, spatial = _diameters(padded)
     return {
         "VoxelVolume": float(np.count_nonzero(region)),

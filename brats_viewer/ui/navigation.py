@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from brats_viewer import wording
 from brats_viewer.core.boxes import Voxel, middle
+from brats_viewer.core.labels import millilitres
 from brats_viewer.core.orientation import Plane
 from brats_viewer.core.study import reference_of
 from brats_viewer.editing.brush import nearest_voxel
@@ -68,7 +68,7 @@ class Navigator:
         place = places[self._place]
         self._view.set(show_doubt=True)
         self._go_to(place.voxel)
-        size = wording.millilitres(place.volume_ml)
+        size = millilitres(place.volume_ml)
         self._workspace.notices.told.emit(f"Doubtful place {self._place + 1} of {len(places)}: {size}")
 
     def _go_to(self, voxel: Voxel) -> None:

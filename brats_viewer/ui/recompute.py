@@ -1,11 +1,16 @@
 """Keep the results in step with the case."""
 
+from functools import partial
+
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from brats_viewer.case import Case
+from brats_viewer.core.progress import Progress, no_progress
+from brats_viewer.features import tasks
 from brats_viewer.jobs import Job, JobRunner
-from brats_viewer.results import Results, compute_results
+from brats_viewer.results import Results, Snapshot, compute_results
 from brats_viewer.ui.notices import Notices
+from brats_viewer.worker import Worker
 
 _PAUSE_MS = 200  # long enough to let the next stroke or keystroke come first
 
@@ -19,6 +24,7 @@ class Recomputer(QObject):
         super().__init__(parent)
         self.latest: Results | None = None
         self._jobs, self._notices = jobs, notices
+        self._worker = Worker()  # numba's compiler and the formulas would hold up the window's thread
         self._case: Case | None = None
         self._job: Job | None = None
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
@@ -27,6 +33,16 @@ class Recomputer(QObject):
     @property
     def is_current(self) -> bool:
         return bool(self._case and self.latest and self._case.is_current(self.latest))
+
+    def warm_up(self) -> None:
+        self._jobs.start_quietly(lambda progress: self._worker.call(tasks.__name__, "warm_up", progress=progress))
+
+    def close(self) -> None:
+        self._worker.close()
+
+    def compute(self, snapshot: Snapshot, progress: Progress = no_progress) -> Results:
+        """For a job's thread. It takes over from `latest` what is still true."""
+        return compute_results(snapshot, self.latest, progress, call=self._worker.call)
 
     def follow(self, case: Case | None) -> None:
         self._case, self.latest = case, None
@@ -47,9 +63,8 @@ class Recomputer(QObject):
     def now(self) -> None:
         self.hold()
         if self._case:
-            snapshot, earlier = self._case.snapshot(), self.latest
             self._job = self._jobs.start(
-                lambda progress: compute_results(snapshot, earlier, progress),
+                partial(self.compute, self._case.snapshot()),
                 self._accept,
                 lambda error: self._notices.show_error(error, "The measurements could not be computed."),
             )

@@ -66,10 +66,11 @@ class Workspace(QObject):
         return self.case is None or self.case.mask.is_blank
 
     def warm_up(self) -> None:
-        """Load the model ahead of need. A failure shows when the model is run."""
+        """Load the model and the features' kernels ahead of need. A failure shows when they are used."""
         self.jobs.start_quietly(
             lambda progress: self.worker.call(INFERENCE, "warm_up", self.options, progress=progress)
         )
+        self.results.warm_up()
 
     def open(
         self, load: Callable[[Progress], Study], may_leave: Callable[[], bool], on_error: Callable[[Exception], None]
@@ -102,6 +103,7 @@ class Workspace(QObject):
         self.is_shut_down = True
         self.worker.close()
         self.jobs.close()
+        self.results.close()
 
     def save(self) -> bool:
         """Try again what could not be stored. Returns whether all is on the disk."""

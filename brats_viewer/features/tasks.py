@@ -1,0 +1,113 @@
+"""The pieces of work that measuring splits into. Each takes small arrays, so that it can run in another process."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from brats_viewer.core.boxes import Box, bounding_box, corner
+from brats_viewer.core.labels import Compartment, count_labels
+from brats_viewer.core.progress import Progress
+from brats_viewer.features.atlas import occupied_shares
+from brats_viewer.features.catalogue import CORE, GEOMETRIC_REGIONS, WHOLE, Region
+from brats_viewer.features.definitions import RATIO_PAIRS
+from brats_viewer.features.findings import count_foci, find_lesions
+from brats_viewer.features.first_order import first_order
+from brats_viewer.features.geometry import fractal_dimension, geometry_features
+from brats_viewer.features.laplacian import laplacian_of_gaussian
+from brats_viewer.features.rim import rim_features
+from brats_viewer.features.shape import shape_features
+from brats_viewer.features.texture import Neighbourhood
+
+FEWEST_VOXELS = 8
+
+Values = dict[str, dict[str, float]]
+"""By a group's prefix, then by a feature's key."""
+
+
+def run_all(tasks: Sequence[Callable[[], Any]], progress: Progress) -> list[Any]:
+    """Side by side. Each task gets one thread of BLAS, whose own would only wait for each other."""
+    pool, results = ThreadPoolExecutor(min(os.cpu_count() or 1, 8)), []
+    with threadpool_limits(1, "blas"):
+        try:
+            for result in pool.map(lambda task: task(), tasks):
+                results.append(result)
+                progress("Measuring features", len(results) / len(tasks))
+        finally:
+            pool.shutdown(cancel_futures=True)
+    return results
+
+
+def warm_up(_: Progress) -> None:
+    """Compile or load the kernels, and import what measuring needs."""
+    labels = np.pad(np.ones((4, 4, 4), np.uint8), 1, constant_values=Compartment.ENHANCING)
+    find_lesions(labels, np.zeros(3, int), None, np.ones(3))
+    rim_features(labels != 1, labels == 1)
+    Neighbourhood(labels == 1).textures(np.arange(64.0))
+
+
+def normalised(values: np.ndarray, mean: float, deviation: float) -> np.ndarray:
+    scaled = np.subtract(values, mean, dtype=np.float64)
+    scaled *= 100
+    scaled /= deviation or 1
+    return scaled
+
+
+def filter_scan(crop: np.ndarray, mean: float, deviation: float, box: Box) -> np.ndarray:
+    return laplacian_of_gaussian(normalised(crop, mean, deviation), box)
+
+
+def measure_texture(region: np.ndarray, intensities: Mapping[str, np.ndarray]) -> Values:
+    """For each image, by the start of its features' names."""
+    neighbourhood = Neighbourhood(region)
+    values: Values = {}
+    for start, inside in intensities.items():
+        inside = inside.astype(np.float64, copy=False)
+        families = {"firstorder": first_order(inside), **neighbourhood.textures(inside)}
+        values |= {f"{start}_{family}": measured for family, measured in families.items()}
+    return values
+
+
+def measure_histograms(intensities: Mapping[str, np.ndarray]) -> Values:
+    return {prefix: first_order(inside) for prefix, inside in intensities.items()}
+
+
+def measure_shape(code: str, region: np.ndarray) -> Values:
+    return {f"{code}_original_shape": shape_features(region)}
+
+
+def measure_arrangement(
+    labels: np.ndarray, brain_centre: np.ndarray, brain_voxels: int, to_atlas: np.ndarray | None
+) -> Values:
+    """What depends on several compartments or on the brain. `brain_centre` and `to_atlas` are in `labels`' voxels."""
+    counts, parts = count_labels(labels), {part: labels == part for part in Compartment}
+    voxels = {region.code: int(counts[list(region.labels)].sum()) for region in (*GEOMETRIC_REGIONS, CORE)}
+
+    def mask_of(region: Region) -> np.ndarray:
+        return np.logical_or.reduce([parts[part] for part in region.labels])
+
+    values: Values = {"ratio": {f"{a}_to_{b}": voxels[a] / voxels[b] for a, b in RATIO_PAIRS if voxels[b]}}
+    for region in GEOMETRIC_REGIONS:
+        size = voxels[region.code]
+        values[f"{region.code}_geometry"] = {
+            "Volume": size,
+            "TumourShare": size / max(voxels[WHOLE.code], 1),
+            "BrainShare": size / brain_voxels,
+            **(geometry_features(mask_of(region), brain_centre) if size >= FEWEST_VOXELS else {}),
+        }
+    box = bounding_box(core := mask_of(CORE))
+    values["core"] = {"foci": count_foci(core) if box else 0}
+    enhancing, necrosis = (parts[part][box or (slice(1),) * 3] for part in CORE.labels)
+    if to_atlas is not None:
+        from_crop = np.eye(4)
+        from_crop[:3, 3] = corner(box) if box else 0
+        values["atlas"] = occupied_shares(enhancing, to_atlas @ from_crop)
+    if voxels["et"] >= FEWEST_VOXELS:
+        values["rim"] = rim_features(enhancing, necrosis)
+    if voxels["ncr"] >= FEWEST_VOXELS:
+        dimension, of_core = fractal_dimension(necrosis), fractal_dimension(enhancing | necrosis)
+        values["ncr_fractal"] = {"Dimension": dimension} | ({"Ratio": dimension / of_core} if of_core > 1e-9 else {})
+    return values
