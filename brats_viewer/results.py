@@ -16,6 +16,7 @@ from brats_viewer.core.stopwatch import Stopwatch
 from brats_viewer.core.study import Study
 from brats_viewer.features.extract import Features, Measurements, measure
 from brats_viewer.features.findings import Findings
+from brats_viewer.features.paper_sets import AGE
 from brats_viewer.survival.choice import SurvivalChoice
 from brats_viewer.survival.estimate import Withheld, estimate_for
 from brats_viewer.survival.model import SurvivalEstimate
@@ -85,6 +86,10 @@ class Results:
     @property
     def features(self) -> Features:
         return self.measurements.features
+
+    def value_of(self, name: str) -> float | None:
+        """A feature, or the age, which the papers count as one."""
+        return self.snapshot.clinical.age_years if name == AGE else self.features[name]
 
 
 def compute_results(

@@ -10,7 +10,7 @@ from brats_viewer.features import wording as lesion_wording
 from brats_viewer.features.catalogue import CATALOGUE, Family
 from brats_viewer.features.definitions import Feature
 from brats_viewer.features.extract import needs_oedema
-from brats_viewer.features.paper_sets import AGE
+from brats_viewer.features.paper_sets import AGE, entry_of
 from brats_viewer.features.tasks import FEWEST_VOXELS
 from brats_viewer.results import Results, SignOff
 from brats_viewer.survival import wording as survival_wording
@@ -96,13 +96,12 @@ def feature_texts(results: Results, family: Family, feature: Feature) -> list[st
     return [feature_text(results, family.name(feature, compartment)) for compartment in Compartment]
 
 
-def feature_text(results: Results, name: str) -> str:
+def feature_text(results: Results, name: str, *, with_unit: bool = False) -> str:
     """The value, or why there is none. `name` is the catalogue's, or `AGE`."""
+    if (value := results.value_of(name)) is not None:
+        return f"{_number(value)} {entry_of(name).feature.unit if with_unit else ''}".strip()
     if name == AGE:
-        age = results.snapshot.clinical.age_years
-        return "not given" if age is None else f"{age:g}"
-    if (value := results.features[name]) is not None:
-        return _number(value)
+        return "not given"
     group = CATALOGUE[name].group
     if needs_oedema(name) and results.volumes.oedema_ml is None:
         return "withheld"

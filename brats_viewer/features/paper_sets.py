@@ -1,8 +1,13 @@
 """The features that the two papers name. Both add the patient's age, which is a clinical entry."""
 
-from brats_viewer.features.catalogue import CATALOGUE, FILTERED
+from collections.abc import Iterable
+from functools import cache
+
+from brats_viewer.features.catalogue import CATALOGUE, FILTERED, WHOLE, Entry, Group
+from brats_viewer.features.definitions import Feature
 
 AGE = "age"
+_SPELLINGS = {"edema": "oedema", "tumor": "tumour", "t1ce": "t1c", "t1gd": "t1c"}
 
 SUTER_ALL = tuple(
     name for name in CATALOGUE if FILTERED in name or "_shape_" in name or name.startswith(("rim_", "ratio_", "atlas_"))
@@ -34,4 +39,28 @@ ISLAM_50 = (
     AGE,
 )
 
-PAPER_SETS = {"Suter's 30": SUTER_30, "Islam's 50": ISLAM_50, "All of Suter's": (*SUTER_ALL, AGE)}
+FEATURE_SETS = {
+    "All features": tuple(CATALOGUE),
+    "Suter’s 30": SUTER_30,
+    "Islam’s 50": ISLAM_50,
+    "All of Suter’s": (AGE, *SUTER_ALL),
+}
+
+_AGE_ENTRY = Entry(
+    Group("", "Clinical", WHOLE, ()), Feature(AGE, "Age", "years", "As entered, or from the scans' header")
+)
+
+
+def entry_of(name: str) -> Entry:
+    return _AGE_ENTRY if name == AGE else CATALOGUE[name]
+
+
+def search(names: Iterable[str], text: str) -> list[str]:
+    """Those whose name or title has every word of `text`."""
+    words = [_SPELLINGS.get(word, word) for word in text.casefold().split()]
+    return [name for name in names if all(word in _search_text(name) for word in words)]
+
+
+@cache
+def _search_text(name: str) -> str:
+    return f"{name} {entry_of(name).title}".casefold()

@@ -7,6 +7,7 @@ from brats_viewer.core.diameters import Diameters
 from brats_viewer.core.pieces import dilated, find_pieces
 
 LEAST_DIAMETER_MM = 10
+_PINHOLE_PIXELS = 12  # a few stray pixels must not halve a diameter
 
 
 def find_diameters(enhancing: np.ndarray, necrosis: np.ndarray, origin: np.ndarray) -> Diameters | None:
@@ -35,6 +36,8 @@ def find_diameters(enhancing: np.ndarray, necrosis: np.ndarray, origin: np.ndarr
 
 def _with_enclosed(enhancing: np.ndarray, necrosis: np.ndarray) -> np.ndarray:
     """Enhancing tumour, and each patch of necrosis whose border is at least half enhancing: a ring may have gaps."""
+    gaps, sizes = find_pieces(~(enhancing | necrosis))
+    enhancing = enhancing | (gaps > 1) & (sizes <= _PINHOLE_PIXELS)[gaps]  # piece 1 is the outside
     if not necrosis.any():
         return enhancing
     numbers, sizes = find_pieces(necrosis)

@@ -30,7 +30,7 @@ _CO_OCCURRENCE = {
     "Imc1": "From 0 to −1 as neighbours depend on each other",
     "Imc2": "From 0 to 1 as neighbours depend on each other",
     "Idm": "Local evenness, falling with the squared difference",
-    "Idmn": "The same, relative to the number of greys",
+    "Idmn": "Local evenness by squared difference over the greys",
     "Id": "Local evenness, falling with the difference",
     "Idn": "Local evenness, relative to the number of greys",
     "InverseVariance": "High when neighbours differ, but only a little",

@@ -65,7 +65,7 @@ def volume_text(lesion: Lesion) -> str:
 
 
 def diameters_text(lesion: Lesion) -> str:
-    return "{:.1f} × {:.1f} mm".format(*lesion.diameters.lengths_mm) if lesion.diameters else "No enhancement"
+    return lesion.diameters.text if lesion.diameters else "No enhancement"
 
 
 def measurable_text(lesion: Lesion) -> str:

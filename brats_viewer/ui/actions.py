@@ -16,8 +16,10 @@ from brats_viewer.ui import dialogs
 from brats_viewer.ui.action import SEPARATOR, Action, Menu, always
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.file_menu import file_menu
+from brats_viewer.ui.measure_menu import measure_menu
 from brats_viewer.ui.model_menu import model_menu
-from brats_viewer.ui.tools import Polygon, start_edit
+from brats_viewer.ui.tool import start_edit
+from brats_viewer.ui.tools import Polygon
 from brats_viewer.ui.view import BRUSH_LIMITS_MM, OPACITY_LIMITS, Layout
 
 if TYPE_CHECKING:
@@ -34,6 +36,7 @@ def action_table(window: "MainWindow") -> dict[str, list[Action | None]]:
         "Tools": list(_tools(desk)),
         "View": list(_view(desk)),
         "Overlay": list(_overlay(desk)),
+        "Measure": list(measure_menu(window)),
         "Model": list(model_menu(window)),
         "Help": [shortcuts, about],
     }
@@ -83,7 +86,6 @@ def _edit(desk: Desk) -> Menu:
     yield Action(
         "cancel", "Cancel the running job", workspace.activity.cancel, ("Ctrl+.",), lambda: workspace.activity.running
     )
-    yield Action("recompute", "Recompute", workspace.results.now, ("F5",), lambda: not workspace.is_blank)
 
 
 def _tools(desk: Desk) -> Menu:
@@ -104,8 +106,8 @@ def _tools(desk: Desk) -> Menu:
         )
 
     second_keys = {"navigate": ("Esc",), "window": ("W",)}
-    for digit, (name, tool) in zip("1234567890", desk.tools.items(), strict=True):
-        keys = (digit, *second_keys.get(name, ()))
+    for key, (name, tool) in zip("1234567890R", desk.tools.items(), strict=True):
+        keys = (key, *second_keys.get(name, ()))
         yield Action(name, tool.title, partial(desk.take_tool, name), keys, checked=_holds(desk, "tool", name))
     yield Action("close_polygon", "Close the polygon", polygon.finish, ("Return", "Enter"), lambda: view.now.draft)
     yield SEPARATOR
@@ -139,6 +141,7 @@ def _view(desk: Desk) -> Menu:
     yield Action("next_slice", "Next slice", partial(navigator.step, 1), ("Up", "Right", "PgUp"))
     yield Action("previous_slice", "Previous slice", partial(navigator.step, -1), ("Down", "Left", "PgDown"))
     yield Action("tumour", "Go to tumour", navigator.go_to_tumour, ("T",))
+    yield Action("next_lesion", "Next lesion", navigator.next_lesion, ("Shift+T",))
     yield Action("fit", "Fit to the pane", navigator.fit, ("F",))
     yield _switch(desk, "check_preparation", "Check the alignment and the brain mask", "K")
     yield _switch(desk, "show_crosshair", "Crosshair", "X")
@@ -155,6 +158,7 @@ def _overlay(desk: Desk) -> Menu:
 
     yield _switch(desk, "show_overlay", "Show the overlay", "S")
     yield _switch(desk, "outline_only", "Outlines only", "L")
+    yield _switch(desk, "show_diameters", "Show the RANO diameters", "Shift+R")
     yield Action("more_opaque", "More opaque", partial(fade, 0.1), ("D",))
     yield Action("less_opaque", "Less opaque", partial(fade, -0.1), ("A",))
     yield SEPARATOR

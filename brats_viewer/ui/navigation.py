@@ -7,6 +7,7 @@ from brats_viewer.core.labels import millilitres
 from brats_viewer.core.orientation import Plane
 from brats_viewer.core.study import reference_of
 from brats_viewer.editing.brush import nearest_voxel
+from brats_viewer.features.findings import Lesion
 from brats_viewer.render.slices import tumour_focus
 from brats_viewer.ui.view import ZOOM_LIMITS, Layout, Point, View, ViewState
 from brats_viewer.ui.workspace import Workspace
@@ -17,6 +18,8 @@ class Navigator:
         self._workspace, self._view = workspace, view
         self._place = -1
         self._reader_has_moved = False
+        self._first_view: Voxel | None = None
+        workspace.results.changed.connect(self._show_first_diameters)
         workspace.case_changed.connect(self._start)
         workspace.outline_arrived.connect(self._show_new_outline)
 
@@ -56,8 +59,20 @@ class Navigator:
         self._view.set(layout=Layout.GRID if self._view.now.layout is large else large)
 
     def go_to_tumour(self) -> None:
-        if case := self._workspace.case:
+        findings = self._workspace.results.findings
+        if findings and findings.lesions and findings.lesions[0].measurable:
+            self.go_to_lesion(findings.lesions[0])
+        elif case := self._workspace.case:
             self._go_to(tumour_focus(case.study, case.mask.labels))
+
+    def go_to_lesion(self, lesion: Lesion) -> None:
+        self._go_to(lesion.focus)
+
+    def next_lesion(self) -> None:
+        if (findings := self._workspace.results.findings) and findings.lesions:
+            foci = [lesion.focus for lesion in findings.lesions]
+            here = foci.index(self._view.now.crosshair) if self._view.now.crosshair in foci else -1
+            self._go_to(foci[(here + 1) % len(foci)])
 
     def next_doubtful_place(self, direction: int) -> None:
         places = self._workspace.doubt.places if self._workspace.doubt else ()
@@ -87,6 +102,7 @@ class Navigator:
             "windows",
             "rulers",
             "draft",
+            "dragged_diameters",
             "hidden",
             "show_overlay",
             "show_changes",
@@ -95,7 +111,7 @@ class Navigator:
         )
         case = self._workspace.case
         channel = reference_of(case.study.scans).title if case else fresh.channel
-        self._reader_has_moved = False
+        self._reader_has_moved, self._first_view = False, None
         self._view.set(
             crosshair=nearest_voxel(centre),
             centre=centre,
@@ -107,3 +123,12 @@ class Navigator:
         self._place = -1
         if not self._reader_has_moved:
             self.go_to_tumour()
+            self._first_view = self._view.now.crosshair
+
+    def _show_first_diameters(self) -> None:
+        """They come a moment after the outline. Their slice is shown unless the reader has begun to look or edit."""
+        results, case = self._workspace.results, self._workspace.case
+        if self._first_view and case and results.findings:
+            if self._first_view == self._view.now.crosshair and self._view.now.tool in ("navigate", "window"):
+                self.go_to_tumour()
+            self._first_view = None

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from brats_viewer.case import Case
 from brats_viewer.core.progress import Progress, no_progress
 from brats_viewer.features import tasks
+from brats_viewer.features.findings import Findings
 from brats_viewer.jobs import Job, JobRunner
 from brats_viewer.results import Results, Snapshot, compute_results
 from brats_viewer.ui.notices import Notices
@@ -33,6 +34,16 @@ class Recomputer(QObject):
     @property
     def is_current(self) -> bool:
         return bool(self._case and self.latest and self._case.is_current(self.latest))
+
+    @property
+    def findings(self) -> Findings | None:
+        """Of the present mask, with the reader's lines as they are now; None until that mask has been measured."""
+        case, latest = self._case, self.latest
+        if case is None or latest is None or latest.snapshot.revision != case.mask.revision:
+            return None
+        if latest.snapshot.drawn_diameters == case.drawn_diameters:
+            return latest.findings
+        return latest.measurements.findings.with_drawn(case.drawn_diameters)
 
     def warm_up(self) -> None:
         self._jobs.start_quietly(lambda progress: self._worker.call(tasks.__name__, "warm_up", progress=progress))

@@ -11,7 +11,7 @@ from brats_viewer.core.resources import RESOURCES
 BACKGROUND, SURFACE, FIELD, LINE = "#16181c", "#1e2126", "#2a2e35", "#383d46"
 TEXT, QUIET, FAINT, ACCENT, WARNING = "#e3e6ea", "#9ca4b0", "#626a76", "#6cb2f0", "#f2c069"
 CROSSHAIR, RULER, DOUBT = "#7a9fd0a8", "#f4f1a0", "#b77cff"
-BRAIN = "#7be0a0"
+BRAIN, DIAMETERS = "#7be0a0", "#ffffff"
 CHANGE_COLOURS = {"unchanged": "#80868f", "added": "#2ee6d6", "removed": "#ff6a3d", "relabelled": "#ffffff"}
 
 _STYLE = f"""
@@ -33,6 +33,9 @@ QProgressBar {{ background: {FIELD}; border: none; border-radius: 3px; max-heigh
 QProgressBar::chunk {{ background: {ACCENT}; border-radius: 3px; }}
 QProgressBar::chunk:disabled {{ background: {FAINT}; }}
 QTableView {{ background: transparent; alternate-background-color: {SURFACE}; border: none; }}
+QTreeView {{ background: {SURFACE}; border: none; }}
+[role="lesion"] {{ background: {SURFACE}; border: none; padding: 0; }}
+[role="lesion"]:hover, [role="lesion"]:focus {{ background: {FIELD}; }}
 QHeaderView::section {{ background: {BACKGROUND}; color: {QUIET}; border: none; border-bottom: 1px solid {LINE}; }}
 QCheckBox::indicator:unchecked {{ background: {FIELD}; border: 1px solid {FAINT}; border-radius: 2px; }}
 QScrollBar:vertical {{ background: transparent; width: 8px; }}

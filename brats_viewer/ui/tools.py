@@ -1,67 +1,22 @@
-"""What a press and a drag on a slice do with each tool. Tools take voxel coordinates and know no widget."""
+"""What a press and a drag on a slice do with each tool."""
 
 import math
 from collections.abc import Callable
 from operator import itemgetter
-from typing import NamedTuple
 
 import numpy as np
 
-from brats_viewer.core.boxes import Voxel, contains
+from brats_viewer.core.boxes import contains
 from brats_viewer.core.orientation import Plane
 from brats_viewer.editing import regions
 from brats_viewer.editing.adaptive import adapt_to_image
-from brats_viewer.editing.brush import brush, nearest_voxel
+from brats_viewer.editing.brush import brush
 from brats_viewer.editing.patch import Patch
 from brats_viewer.editing.smart_click import smart_click
 from brats_viewer.results import Snapshot
-from brats_viewer.ui.navigation import Navigator
-from brats_viewer.ui.view import Drawing, Point, ViewState
-from brats_viewer.ui.workspace import Workspace
-
-
-class Pointer(NamedTuple):
-    """`pixel_mm` is the size of a screen pixel, for tolerances. `secondary` is the right button."""
-
-    plane: Plane
-    point: Point
-    channel: str
-    pixel_mm: float
-    secondary: bool = False
-
-    @property
-    def voxel(self) -> Voxel:
-        return nearest_voxel(self.point)
-
-
-def start_edit(workspace: Workspace, view: ViewState, title: str, work: Callable[[Snapshot], Patch]) -> None:
-    """In the background, in plain sight, and only over the labels that may be painted over."""
-    view.reveal_mask()
-    workspace.apply_tool(title, work, view.now.paint_over)
-
-
-class Tool:
-    title: str
-    hint: str
-    edits = False
-    takes_right_button = False
-
-    def __init__(self, workspace: Workspace, view: ViewState, navigator: Navigator) -> None:
-        self.workspace, self.view, self.navigator = workspace, view, navigator
-
-    def press(self, at: Pointer) -> None:
-        self.drag(at, at)
-
-    def drag(self, last: Pointer, at: Pointer) -> None: ...
-
-    def release(self, at: Pointer) -> None: ...
-
-    def double_click(self, at: Pointer) -> None:
-        self.press(at)
-
-    def footprint(self, at: Pointer) -> Patch | None:
-        """What a press here would paint, for the cursor."""
-        return None
+from brats_viewer.ui.diameter_tool import DiameterTool
+from brats_viewer.ui.tool import Pointer, Tool, start_edit
+from brats_viewer.ui.view import Drawing, Point
 
 
 class Navigate(Tool):
@@ -246,6 +201,7 @@ TOOLS: dict[str, type[Tool]] = {
     "piece": Piece,
     "smart": SmartClick,
     "ruler": Ruler,
+    "diameters": DiameterTool,
 }
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from PySide6.QtCore import QObject, Signal
 
 from brats_viewer.core.boxes import Voxel
+from brats_viewer.core.diameters import Diameters
 from brats_viewer.core.labels import LABELS, Compartment
 from brats_viewer.core.orientation import Plane
 
@@ -59,6 +60,8 @@ class View:
     paint_over: frozenset[int] = frozenset(LABELS)
     rulers: tuple[Drawing, ...] = ()
     draft: Drawing | None = None
+    show_diameters: bool = True
+    dragged_diameters: Diameters | None = None
 
 
 class ViewState(QObject):

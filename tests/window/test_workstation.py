@@ -201,6 +201,7 @@ def test_the_shortcut_sheet_has_every_key_and_none_is_taken_twice(driver):
 def test_the_3d_view_is_not_mirrored_and_follows_edits(outlined):
     volume = outlined.panes.volume
     volume._camera = Camera()
+    volume._request()
 
     def warm_pixels():
         outlined.wait(lambda: volume.is_current)

@@ -1,57 +1,68 @@
-"""The table of features, one family at a time."""
+"""Every feature: searchable, with the papers' sets as filters."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
+from PySide6.QtGui import QAction, QGuiApplication
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit
 
-from brats_viewer import wording
-from brats_viewer.core.labels import Compartment
-from brats_viewer.features.catalogue import FAMILIES, INTENSITY_SCALE
+from brats_viewer.features.catalogue import INTENSITY_SCALE
+from brats_viewer.features.paper_sets import FEATURE_SETS, entry_of, search
 from brats_viewer.results import Results
-from brats_viewer.ui.panel.widgets import ChoiceBox, Section, show_text
+from brats_viewer.ui.desk import Desk
+from brats_viewer.ui.panel.feature_tree import FeatureTree
+from brats_viewer.ui.panel.widgets import ChoiceBox, Section, action_button
 from brats_viewer.ui.theme import label
 
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_LIST_LINES = 22
 
 
 class FeaturesSection(Section):
-    def __init__(self) -> None:
+    """`names` are those that the search and the filter let through."""
+
+    def __init__(self, desk: Desk, actions: dict[str, QAction]) -> None:
         super().__init__("Features")
-        self._results: Results | None = None
-        self.family = ChoiceBox()
-        self.family.addItems([family.title for family in FAMILIES])
-        self.family.currentIndexChanged.connect(lambda: self.show_results(self._results))
-        self._scale = label(role="small", wrap=True)
-        self.table = table = QTableWidget(0, 1 + len(Compartment))
-        table.setHorizontalHeaderLabels(["", *(compartment.short_title for compartment in Compartment)])
-        table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-        table.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
-        table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        table.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        table.setShowGrid(False)
-        table.setWordWrap(False)
-        table.setAlternatingRowColors(True)
-        table.verticalHeader().hide()
-        table.verticalHeader().setMinimumSectionSize(1)
-        table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 3)
-        header = table.horizontalHeader()
-        header.setDefaultAlignment(_RIGHT)
-        header.setDefaultSectionSize(self.fontMetrics().horizontalAdvance("Enhancing") + 6)
-        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        for widget in (self.family, self._scale, table):
-            self.column.addWidget(widget)
+        self._notices = desk.workspace.notices
+        self.names: list[str] = []
+        self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True, maxLength=200)
+        self.sets, self.tree, self.count = ChoiceBox(), FeatureTree(), label(role="quiet")
+        self.sets.addItems(list(FEATURE_SETS))
+        self.tree.setFixedHeight(_LIST_LINES * self.fontMetrics().height())
+        self.tree.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        filters, buttons = QHBoxLayout(), QHBoxLayout()
+        filters.addWidget(self.search, 3)
+        filters.addWidget(self.sets, 2)
+        buttons.addWidget(self.count, 1)
+        buttons.addWidget(action_button("Copy", actions["copy_features"]))
+        buttons.addWidget(action_button("Export CSV…", actions["export_listed"]))
+        self.column.addLayout(filters)
+        self.column.addWidget(self.tree)
+        self.column.addLayout(buttons)
+        self.column.addWidget(label(f"{INTENSITY_SCALE} LoG is the image after an edge filter.", "small", wrap=True))
+        self.search.textChanged.connect(self._filter)
+        self.sets.currentIndexChanged.connect(self._filter)
+        self._filter()
 
     def show_results(self, results: Results | None) -> None:
-        self._results = results
-        family, table = FAMILIES[self.family.currentIndex()], self.table
-        show_text(self._scale, INTENSITY_SCALE if family.sequence else None)
-        table.setRowCount(len(family.features))
-        for row, feature in enumerate(family.features):
-            values = wording.feature_texts(results, family, feature) if results else ["—"] * len(Compartment)
-            for column, text in enumerate([wording.feature_title(feature), *values]):
-                item = QTableWidgetItem(text)
-                item.setToolTip(f"{wording.feature_title(feature)}: {feature.meaning}")
-                if column:
-                    item.setTextAlignment(_RIGHT)
-                table.setItem(row, column, item)
-        table.setFixedHeight(table.horizontalHeader().sizeHint().height() + table.verticalHeader().length() + 2)
+        self.tree.results = results
+        self.tree.viewport().update()
+
+    def copy(self) -> None:
+        """The selected rows, or else all that are listed, as a table for a spreadsheet."""
+        if (results := self.tree.results) is None:
+            return
+        names, rows = self.tree.selected_names() or self.names, ["name\tvalue\tunit\tdescription"]
+        for name in names:
+            entry, value = entry_of(name), results.value_of(name)
+            rows.append(
+                f"{name}\t{self.tree.value_text(name) if value is None else value}\t{entry.feature.unit}\t{entry.title}"
+            )
+        QGuiApplication.clipboard().setText("\n".join(rows) + "\n")
+        self._notices.told.emit(f"Copied {_counted(names)}.")
+
+    def _filter(self) -> None:
+        self.names = search(FEATURE_SETS[self.sets.currentText()], self.search.text())
+        self.tree.show_names(self.names)
+        self.count.setText(_counted(self.names))
+
+
+def _counted(names: list[str]) -> str:
+    return "1 feature" if len(names) == 1 else f"{len(names) or 'No'} features"

@@ -2,15 +2,17 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
 from brats_viewer import wording
 from brats_viewer.results import Results
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.panel.features import FeaturesSection
+from brats_viewer.ui.panel.lesions import LesionsSection
 from brats_viewer.ui.panel.patient import PatientForm
 from brats_viewer.ui.panel.survival import SurvivalSection
 from brats_viewer.ui.panel.volumes import VolumesSection
+from brats_viewer.ui.panel.widgets import action_button
 from brats_viewer.ui.theme import label, styled
 
 _WIDTH_IN_CHARACTERS = 52
@@ -22,24 +24,25 @@ class SidePanel(QWidget):
         self._workspace = desk.workspace
         self._shown: Results | None = None
         self.patient, self.volumes = PatientForm(desk.workspace), VolumesSection(desk)
-        self.survival, self.features = SurvivalSection(desk), FeaturesSection()
+        self.survival, self.features = SurvivalSection(desk), FeaturesSection(desk, actions)
+        self.lesions = LesionsSection(desk)
         self.review = label(wrap=True)
 
         sections = QWidget()
         column = QVBoxLayout(sections)
         column.setContentsMargins(10, 2, 8, 6)
         column.setSpacing(2)
-        for section in (self.patient, self.volumes, self.survival, self.features):
+        for section in (self.patient, self.lesions, self.volumes, self.survival, self.features):
             column.addWidget(section)
         column.addStretch()
-        scroller = QScrollArea(widgetResizable=True)
+        self._scroller = scroller = QScrollArea(widgetResizable=True)
         styled(scroller, "sections")
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroller.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         scroller.setWidget(sections)
 
         titles = {"recompute": "Recompute", "sign_off": "Sign off…", "export_report": "Export PDF…"}
-        self.buttons = {name: _button(title, actions[name]) for name, title in titles.items()}
+        self.buttons = {name: action_button(title, actions[name]) for name, title in titles.items()}
         styled(self.buttons["export_report"], "primary")
         row = QHBoxLayout()
         for button in self.buttons.values():
@@ -56,11 +59,17 @@ class SidePanel(QWidget):
         self._show(None)
         desk.redraw.connect(self._refresh)
 
+    def find_feature(self) -> None:
+        self._scroller.verticalScrollBar().setValue(self.features.y())
+        self.features.search.setFocus()
+        self.features.search.selectAll()
+
     def _refresh(self) -> None:
         workspace = self._workspace
         results = None if workspace.is_blank else workspace.results.latest
         if results is not self._shown:
             self._show(results)
+        self.lesions.refresh()
         self.volumes.refresh()
         for section in (self.survival, self.features):
             section.mark_stale(results is not None and not workspace.results.is_current)
@@ -70,11 +79,3 @@ class SidePanel(QWidget):
         self._shown = results
         self.survival.show_results(results)
         self.features.show_results(results)
-
-
-def _button(title: str, action: QAction) -> QPushButton:
-    button = QPushButton(title)
-    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-    button.clicked.connect(action.trigger)
-    action.enabledChanged.connect(button.setEnabled)
-    return button

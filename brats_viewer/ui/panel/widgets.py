@@ -1,8 +1,8 @@
 """Small parts that the panel's sections share."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QComboBox, QLabel, QVBoxLayout, QWidget
+from PySide6.QtGui import QAction, QWheelEvent
+from PySide6.QtWidgets import QComboBox, QLabel, QPushButton, QVBoxLayout, QWidget
 
 from brats_viewer.ui.theme import label
 
@@ -38,3 +38,11 @@ def show_text(widget: QLabel, text: str | None) -> None:
     """Show the label only when there is something to say."""
     widget.setText(text or "")
     widget.setVisible(bool(text))
+
+
+def action_button(title: str, action: QAction) -> QPushButton:
+    button = QPushButton(title)
+    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    button.clicked.connect(action.trigger)
+    action.enabledChanged.connect(button.setEnabled)
+    return button

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from brats_viewer.core.orientation import Letters
 from brats_viewer.ui import theme
@@ -83,3 +83,18 @@ def ruler(painter: QPainter, start: QPointF, end: QPointF, length_mm: float) -> 
     polyline(painter, [start, end], theme.RULER)
     angle = math.atan2(end.y() - start.y(), end.x() - start.x())
     text_at(painter, end + QPointF(38 * math.cos(angle), 16 * math.sin(angle)), f"{length_mm:.1f} mm", theme.RULER)
+
+
+def diameters(painter: QPainter, area: QRectF, lines: list[list[QPointF]], words: str) -> None:
+    """White on a dark line, to be seen on enhancement too. The figures stand clear of the lesion."""
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(QPen(_BACKING, 3))
+    painter.drawLines([QLineF(*line) for line in lines])
+    painter.restore()
+    for line in lines:
+        polyline(painter, line, theme.DIAMETERS)
+    bounds = QPolygonF([end for line in lines for end in line]).boundingRect()
+    below = bounds.bottom() + 18
+    y = below if below < area.height() - 30 else bounds.top() - 18
+    text_at(painter, QPointF(bounds.center().x(), y), words, theme.DIAMETERS)

@@ -10,6 +10,7 @@ from PySide6.QtGui import QPainter, QResizeEvent, QShowEvent
 
 from brats_viewer.case import Case
 from brats_viewer.core.boxes import contains, extent
+from brats_viewer.core.diameters import Diameters
 from brats_viewer.core.labels import Compartment
 from brats_viewer.core.orientation import Plane
 from brats_viewer.core.study import reference_of
@@ -17,10 +18,11 @@ from brats_viewer.render.slices import COLOURS, checkerboard, colour_table, rgb,
 from brats_viewer.segmentation.doubt import DOUBTFUL
 from brats_viewer.ui import theme
 from brats_viewer.ui.desk import Desk
+from brats_viewer.ui.diameter_tool import shown_diameters
 from brats_viewer.ui.panes import annotations
 from brats_viewer.ui.panes.annotations import Align
 from brats_viewer.ui.panes.layers import ImageLayer, LabelLayer, Placement
-from brats_viewer.ui.tools import Pointer
+from brats_viewer.ui.tool import Pointer
 from brats_viewer.ui.view import Drawing, Point
 
 _LETTER_ROOM = 44
@@ -90,7 +92,8 @@ class SlicePane(pg.GraphicsView):
             self._refresh_overlay(case)
             self._refresh_cursor(case)
         # A layer that changes repaints the pane itself.
-        if (annotated := (case and case.study.fingerprint, self.desk.view.now, self._hover)) != self._annotated:
+        annotated = (case and case.study.fingerprint, self.desk.view.now, self._hover, self._diameters())
+        if annotated != self._annotated:
             self._annotated = annotated
             self.viewport().update()
 
@@ -192,12 +195,22 @@ class SlicePane(pg.GraphicsView):
         for ruler in filter(self._is_here, view.rulers):
             start, end = map(self.position_of, ruler.points)
             annotations.ruler(painter, start, end, math.dist(*ruler.points))
+        for diameters in self._diameters():
+            lines = [[self.position_of((*end, self.index)) for end in line] for line in diameters.lines]
+            annotations.diameters(painter, area, lines, diameters.text)
         if view.draft and self._is_here(view.draft):
             corners = [*map(self.position_of, view.draft.points), *([] if self._hover is None else [self._hover])]
             annotations.polyline(painter, corners, theme.TEXT)
         annotations.letters(painter, area, self.plane.letters)
         annotations.scale_bar(painter, area, self.placement.scale)
         self._draw_corners(painter, area, case)
+
+    def _diameters(self) -> list[Diameters]:
+        view = self.desk.view.now
+        if self.plane is not Plane.AXIAL or not (view.show_overlay and view.show_diameters):
+            return []
+        shown = shown_diameters(self.desk.workspace.results.findings, view.dragged_diameters)
+        return [diameters for diameters in shown if diameters.slice_index == self.index]
 
     def _is_here(self, drawing: Drawing) -> bool:
         return drawing.plane is self.plane and drawing.points[0][self.plane.axis] == self.index

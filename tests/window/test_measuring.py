@@ -1,0 +1,80 @@
+"""RANO lines and the list of features."""
+
+import math
+
+import numpy as np
+import pytest
+from PySide6.QtGui import QGuiApplication
+
+from brats_viewer import Plane
+from tests.window.driver import RIGHT
+
+
+@pytest.fixture
+def opened(driver, patient):
+    driver.open(patient, label_map=True)
+    driver.keys("F3")
+    driver.click(driver.panel.lesions.rows[0])
+    return driver
+
+
+def lesion(driver):
+    driver.settle()
+    return driver.workspace.results.latest.findings.lesions[0]
+
+
+def test_the_reader_drags_replaces_and_restores_the_lines(opened, patient):
+    driver, row = opened, opened.panel.lesions.rows[0]
+    axial = next(pane for pane in driver.panes.findChildren(type(driver.panes.planes[Plane.AXIAL])) if pane.isVisible())
+    automatic = lesion(driver).diameters
+    z, (start, end) = automatic.slice_index, automatic.lines[0]
+    assert (driver.view.crosshair[2], row.diameters.text()) == (z, automatic.text)
+    with_lines = (driver.pixels(axial).min(axis=-1) > 235).sum()
+    driver.keys("Shift+R")
+    assert (driver.pixels(axial).min(axis=-1) > 235).sum() < with_lines - 100
+
+    driver.keys("R")
+    further = np.add(end, np.subtract(end, start) / 2)
+    driver.drag(axial, (*end, z), (*further, z))
+    assert row.measurable.text().endswith("drawn by the reader")
+    assert lesion(driver).diameters.lengths_mm[0] == pytest.approx(math.dist(start, further), abs=0.2)
+
+    x, y, _ = driver.view.crosshair
+    driver.keys("Up")
+    driver.drag(axial, (x - 4, y, z + 1), (x + 4, y, z + 1))
+    drawn = lesion(driver).diameters
+    assert (drawn.slice_index, *drawn.lengths_mm) == pytest.approx((z + 1, 8, 4), abs=0.2)
+    driver.drag(axial, (5, 40, z + 1), (12, 45, z + 1))
+    assert "no outlined lesion" in driver.window.status.currentMessage()
+
+    driver.keys("Ctrl+W")
+    driver.open(patient)
+    assert driver.workspace.case.drawn_diameters == (drawn,)
+    driver.click(row)
+    driver.drag(axial, (x, y, z + 1), button=RIGHT)
+    assert (lesion(driver).diameters, lesion(driver).by_reader) == (automatic, False)
+
+
+def test_lines_of_an_older_mask_are_not_shown(opened):
+    driver = opened
+    driver.keys("F2", "3")
+    x, y, z = driver.view.crosshair
+    driver.drag(driver.panes.planes[Plane.AXIAL], (x, y, z), (x - 15, y, z), release=False)
+    assert driver.workspace.results.findings is None
+    assert "out of date" in driver.panel.lesions.heading.text()
+    driver.release()
+    assert lesion(driver).diameters.lengths_mm[0] > 20
+
+
+def test_search_filter_and_copy(opened):
+    driver, features = opened, opened.panel.features
+    driver.keys("Ctrl+F")
+    driver.type_into(features.search, "enhancing voxelvolume")
+    assert features.names == ["et_original_shape_VoxelVolume"]
+    assert features.tree.topLevelItem(0).isExpanded()
+    driver.press_button("Copy")
+    voxels = float(np.count_nonzero(driver.mask.labels == 4))
+    assert QGuiApplication.clipboard().text().splitlines()[1].split("\t")[:3] == [*features.names, str(voxels), "mm³"]
+    features.search.clear()
+    features.sets.setCurrentText("Islam’s 50")
+    assert features.count.text() == "50 features"
