@@ -1,6 +1,6 @@
 """The whole path from a folder to results, without a window."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,7 @@ from brats_viewer.core.clinical import Clinical
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.outline import Outline
 from brats_viewer.core.progress import Progress, no_progress
+from brats_viewer.core.report_style import chosen_style
 from brats_viewer.core.stopwatch import Stopwatch
 from brats_viewer.core.study import Study
 from brats_viewer.export.folder import check_folder, write_results
@@ -21,6 +22,8 @@ from brats_viewer.segmentation.options import DEFAULT_OPTIONS, SegmentationOptio
 from brats_viewer.segmentation.pipeline import segment
 from brats_viewer.store.database import StoreError
 from brats_viewer.store.journal import stored_case
+from brats_viewer.survival.choice import DEFAULT_MODEL
+from brats_viewer.survival.library import checked_choice
 
 
 def analyze(
@@ -32,6 +35,8 @@ def analyze(
     name: str = "",
     postoperative: bool = False,
     diagnosis: str = "",
+    idh: str | None = None,
+    mgmt: str | None = None,
     study: int | None = None,
     t1: Path | str | None = None,
     t1c: Path | str | None = None,
@@ -41,6 +46,12 @@ def analyze(
     labels: str | None = None,
     model: str = DEFAULT_OPTIONS.model,
     device: str = DEFAULT_OPTIONS.device,
+    survival_model: Path | str = DEFAULT_MODEL,
+    hide_survival: bool = False,
+    paper: str | None = None,
+    institution: str | None = None,
+    logo: Path | str | None = None,
+    deidentify: bool = False,
     overwrite: bool = False,
     progress: Progress = no_progress,
 ) -> Results:
@@ -49,8 +60,9 @@ def analyze(
     The arguments are the options of `brats-viewer analyze`. Raises `InputError`, having written nothing, when
     the input cannot be used.
     """
-    clinical = Clinical(name, age, resection, postoperative, diagnosis)
-    options = SegmentationOptions(model, device)
+    clinical = Clinical(name, age, resection, postoperative, diagnosis, idh, mgmt)
+    options, style = SegmentationOptions(model, device), chosen_style(paper, institution, logo, deidentify)
+    survival_choice = checked_choice(survival_model, hide_survival)
     if labels is not None and mask is None:
         raise InputError("--labels names the scheme of a label map, so it needs --mask.")
     stopwatch = Stopwatch()
@@ -59,33 +71,30 @@ def analyze(
     if out is not None:
         check_folder(Path(out).expanduser(), [*case.study.input_files, *([Path(mask)] if mask else [])], overwrite)
 
-    from_files = case.study.clinical
-    case.clinical = replace(
-        clinical,
-        name=name or from_files.name,
-        age_years=from_files.age_years if age is None else age,
-        postoperative=postoperative or from_files.postoperative,
-        diagnosis=diagnosis or from_files.diagnosis,
-    )
+    case.clinical, case.survival_choice = amended(case.clinical, clinical), survival_choice
     with stopwatch.timing("segment"):
         outline = segment(case.study, options, progress) if mask is None else load_label_map(mask, case.study, labels)
     case.use(replace(outline, notes=(*outline.notes, *_stored_correction_note(case.study, outline))))
     results = compute_results(case.snapshot(), progress=progress, stopwatch=stopwatch)
     if out is not None:
         progress("Writing the report", 0.0)
-        write_results(results, out, overwrite=overwrite, stopwatch=stopwatch)
+        write_results(results, out, overwrite=overwrite, style=style, stopwatch=stopwatch)
     return results
+
+
+def amended(known: Clinical, given: Clinical) -> Clinical:
+    """What is `given`, and what is `known` where that says nothing."""
+    blank = asdict(Clinical())
+    return replace(known, **{name: value for name, value in asdict(given).items() if value != blank[name]})
 
 
 def _stored_correction_note(study: Study, used: Outline) -> list[str]:
     try:
         stored = stored_case(study).snapshot()
-    except StoreError as error:
-        return [f"{error} Any correction in it is not used here."]
+    except StoreError:
+        return ["This patient's stored case cannot be read. Any correction in it is not used here."]
     if not stored.revision or not Corrections.of(stored).total_ml:
         return []
     if np.array_equal(stored.labels, used.labels.full(study.grid.shape)):
         return []
-    return [
-        "This patient has a stored correction, which is not used here. Open the patient in the window to export it."
-    ]
+    return ["This patient has a stored correction, which is not used here. 'brats-viewer export' exports it."]

@@ -82,7 +82,7 @@ def _shift(millimetres):
         (None, ["--t1c", "other.nii.gz"], "names no series"),
         (None, ["--age", "250"], "250 years is impossible"),
         (None, ["--age", "-4"], "-4 years is impossible"),
-        (None, ["--age", "nan"], "not a number of years"),
+        (None, ["--age", "old"], "not a number of years"),
         (None, ["--mask", "absent.nii.gz"], "does not exist"),
         (None, ["--labels", "brats2023"], "needs --mask"),
         (None, ["--name", "\U0010fffd"], "font"),

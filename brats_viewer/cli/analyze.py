@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from brats_viewer.cli.parsers import PATIENT_HELP, add_scan_choices, patient_parser
-from brats_viewer.core.clinical import RESECTIONS, parse_age
+from brats_viewer.cli.report_options import add_clinical_options, add_style_options
+from brats_viewer.cli.survival_options import add_survival_options
 from brats_viewer.core.schemes import SCHEMES
 
 
@@ -14,15 +15,16 @@ def main(words: list[str]) -> int:
     add("patient", metavar="PATIENT", type=Path, help=PATIENT_HELP)
     add("--out", metavar="DIR", type=Path, required=True, help="folder to write into; made if need be")
     add("--overwrite", action="store_true", help="replace the results that DIR already holds")
-    add("--age", metavar="YEARS", type=parse_age, help="overrides the DICOM header; with no age, survival is withheld")
+    add_clinical_options(parser)
     add(
-        "--resection", type=str.lower, choices=RESECTIONS, help="gross total, subtotal or biopsy; planned or done since"
+        "--mask",
+        metavar="FILE",
+        type=Path,
+        help="measure this label map or DICOM segmentation instead of running the model",
     )
-    add("--name", metavar="TEXT", default="", help="the patient's name, for the report")
-    add("--postoperative", action="store_true", help="the scan was made after surgery; withholds survival")
-    add("--diagnosis", metavar="TEXT", default="", help="anything but glioblastoma withholds survival")
-    add("--mask", metavar="FILE", type=Path, help="measure this label map instead of running the model")
     add("--labels", metavar="SCHEME", type=str.lower, choices=SCHEMES, help=f"its numbering: {', '.join(SCHEMES)}")
+    add_survival_options(parser)
+    add_style_options(parser)
     add_scan_choices(parser)
     analyze_and_tell(**vars(parser.parse_args(words)))
     return 0

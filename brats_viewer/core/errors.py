@@ -7,3 +7,8 @@ class InputError(Exception):
 
 class Cancelled(Exception):
     """Raised by a progress callback to stop the work that called it."""
+
+
+def describe(error: BaseException) -> str:
+    """For the user."""
+    return str(error) if isinstance(error, InputError) else f"Unexpected {type(error).__name__}: {error}"

@@ -11,10 +11,12 @@ import numpy as np
 
 from brats_viewer.core.boxes import Box, extent
 from brats_viewer.core.clinical import Clinical
+from brats_viewer.core.dicom_source import DicomSource
 from brats_viewer.core.volume import Grid
 
 SYNTHETIC_TAG = "SYNTHETIC, not a real patient"
 """In the header of every generated scan and of every mask made from one."""
+SKULL_REMOVED = "skull removed"
 
 
 class Sequence(Enum):
@@ -74,6 +76,7 @@ class Study:
     Without a T1c, the first sequence stands in for it in both. `fingerprint` is a hash of the scans' content, and
     `number` tells the study from others in `folder`. `clinical` is what the files themselves say about the patient.
     `series` holds each sequence's title, `preparation` what was done to them, and `obstacle` why no model may run.
+    `dicom` is there when the T1c came as DICOM. Of a `deidentified` study, only the brain may be shown.
     """
 
     patient_id: str
@@ -96,10 +99,17 @@ class Study:
     label_maps: tuple[Path | zipfile.Path, ...] = ()
     warnings: tuple[str, ...] = ()
     synthetic: bool = False
+    dicom: DicomSource | None = None
+    deidentified: bool = False
 
     @property
     def shows_oedema(self) -> bool:
         return any_shows_oedema(self.scans)
+
+    @property
+    def brain_is_known(self) -> bool:
+        """When the skull could not be removed, `brain` may hold the face."""
+        return not self.has_skull or SKULL_REMOVED in self.preparation
 
     @property
     def view_side_mm(self) -> int:

@@ -3,20 +3,21 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from brats_viewer.core.errors import InputError
+from brats_viewer.core.report_style import PLAIN_STYLE, ReportStyle
 from brats_viewer.core.stopwatch import Stopwatch
-from brats_viewer.export.files import check_destinations, write_files
+from brats_viewer.core.study import Study
+from brats_viewer.export.anonymous import deidentified
+from brats_viewer.export.files import check_destinations, write_paths
 from brats_viewer.export.nifti import mask_nifti, mask_nifti_on_t1c
 from brats_viewer.export.report import report_pdf
 from brats_viewer.export.tables import features_csv, result_json
 from brats_viewer.results import Results
 
-MASK, MASK_ON_T1C, FEATURES, RESULT, REPORT = FILE_NAMES = (
-    "segmentation.nii.gz",
-    "segmentation_t1c.nii.gz",
-    "features.csv",
-    "result.json",
-    "report.pdf",
-)
+MASK, MASK_ON_T1C, FEATURES = "segmentation.nii.gz", "segmentation_t1c.nii.gz", "features.csv"
+RESULT, REPORT = "result.json", "report.pdf"
+DICOM_NAMES = ("segmentation.dcm", "measurements.dcm", "report.dcm")
+FILE_NAMES = (MASK, MASK_ON_T1C, FEATURES, RESULT, REPORT, *DICOM_NAMES)
 
 
 def check_folder(folder: Path, inputs: Iterable[Path], overwrite: bool) -> None:
@@ -24,18 +25,48 @@ def check_folder(folder: Path, inputs: Iterable[Path], overwrite: bool) -> None:
 
 
 def write_results(
-    results: Results, folder: Path | str, *, overwrite: bool = False, stopwatch: Stopwatch | None = None
+    results: Results,
+    folder: Path | str,
+    *,
+    overwrite: bool = False,
+    style: ReportStyle = PLAIN_STYLE,
+    stopwatch: Stopwatch | None = None,
 ) -> None:
-    """Write the mask, the features, `result.json` and the report into `folder`: all of them or none."""
-    folder, stopwatch = Path(folder).expanduser(), stopwatch or Stopwatch()
-    study, labels = results.snapshot.study, results.snapshot.labels
+    """Write the mask, the features, `result.json`, the report and any DICOM objects into `folder`: all or none."""
+    folder = Path(folder).expanduser()
     check_folder(folder, results.snapshot.input_files, overwrite)
+    write_folder(
+        folder, result_files(results, style, stopwatch or Stopwatch()), results.snapshot.input_files, overwrite
+    )
+
+
+def write_folder(folder: Path, contents: dict[str, bytes], inputs: Iterable[Path], overwrite: bool) -> None:
+    leftovers = [folder / name for name in FILE_NAMES if name not in contents]
+    write_paths({folder / name: content for name, content in contents.items()}, inputs, overwrite, leftovers)
+
+
+def result_files(results: Results, style: ReportStyle, stopwatch: Stopwatch) -> dict[str, bytes]:
+    results = deidentified(results) if style.deidentify else results
+    study, labels = results.snapshot.study, results.snapshot.labels
     with stopwatch.timing("report"):
-        contents = {REPORT: report_pdf(results), MASK: mask_nifti(study, labels), FEATURES: features_csv(results)}
+        contents = {REPORT: report_pdf(results, style), MASK: mask_nifti(study, labels)}
+        contents[FEATURES] = features_csv(results)
         if resampled := mask_nifti_on_t1c(study, labels):
             contents[MASK_ON_T1C] = resampled
-    contents[RESULT] = result_json(results, stopwatch.seconds)
-    write_files(folder, contents, results.snapshot.input_files, overwrite)
-    if not resampled:
-        # One left by an earlier run would pass for this patient's.
-        (folder / MASK_ON_T1C).unlink(missing_ok=True)
+    if study.dicom:
+        with stopwatch.timing("dicom"):
+            contents |= dicom_files(results, style, contents[REPORT])
+    return contents | {RESULT: result_json(results, stopwatch.seconds)}
+
+
+def check_dicom(study: Study, style: ReportStyle) -> None:
+    if style.deidentify:
+        raise InputError("DICOM objects join the patient's study, so they cannot be de-identified.")
+    if study.dicom is None:
+        raise InputError("DICOM objects refer to the T1c's slices, and this T1c did not come as DICOM.")
+
+
+def dicom_files(results: Results, style: ReportStyle, pdf: bytes) -> dict[str, bytes]:
+    from brats_viewer.export.dicom import dicom_objects
+
+    return dict(zip(DICOM_NAMES, dicom_objects(results, pdf, style.institution), strict=True))

@@ -1,13 +1,17 @@
 """Masks and scans as compressed NIfTI."""
 
+import hashlib
+
 import nibabel as nib
 import numpy as np
 from isal import igzip
 
+from brats_viewer.core.labels import LABELS
 from brats_viewer.core.orientation import reordered_like
-from brats_viewer.core.schemes import OWN_MASK_TAG
+from brats_viewer.core.schemes import OWN_SCHEME, LabelScheme
 from brats_viewer.core.study import SYNTHETIC_TAG, Study
 from brats_viewer.core.volume import Volume
+from brats_viewer.intake.label_map import mask_tag
 
 
 def nifti_bytes(volume: Volume, description: str) -> bytes:
@@ -19,25 +23,37 @@ def nifti_bytes(volume: Volume, description: str) -> bytes:
     return igzip.compress(image.to_bytes(), mtime=0)
 
 
-def mask_nifti(study: Study, labels: np.ndarray) -> bytes:
+def mask_nifti(study: Study, labels: np.ndarray, scheme: LabelScheme = OWN_SCHEME) -> bytes:
     """On the working grid, in the T1c file's voxel order; with the T1c's very affine when the grid is the same."""
     mask = _in_t1c_order(study, labels)
     if mask.grid.coincides(study.t1c_grid):
         mask = Volume(mask.array, study.t1c_grid.affine)
-    return nifti_bytes(mask, _description(study))
+    return _mask_bytes(study, mask, scheme)
 
 
-def mask_nifti_on_t1c(study: Study, labels: np.ndarray) -> bytes | None:
+def mask_nifti_on_t1c(study: Study, labels: np.ndarray, scheme: LabelScheme = OWN_SCHEME) -> bytes | None:
     """Resampled to the T1c file's grid, or None when that is the working grid."""
-    mask = _in_t1c_order(study, labels)
-    if mask.grid.coincides(study.t1c_grid):
+    if _in_t1c_order(study, labels).grid.coincides(study.t1c_grid):
         return None
-    return nifti_bytes(Volume(mask.on(study.t1c_grid, labels=True), study.t1c_grid.affine), _description(study))
+    return _mask_bytes(study, Volume(labels_on_t1c(study, labels), study.t1c_grid.affine), scheme)
+
+
+def mask_checksum(study: Study, labels: np.ndarray) -> str:
+    """SHA-256 of the voxels as `mask_nifti` stores them, after its header."""
+    return hashlib.sha256(_in_t1c_order(study, labels).array.tobytes(order="F")).hexdigest()
+
+
+def labels_on_t1c(study: Study, labels: np.ndarray) -> np.ndarray:
+    return _in_t1c_order(study, labels).on(study.t1c_grid, labels=True)
 
 
 def _in_t1c_order(study: Study, labels: np.ndarray) -> Volume:
     return reordered_like(Volume(labels, study.grid.affine), study.t1c_grid.affine)
 
 
-def _description(study: Study) -> str:
-    return f"{OWN_MASK_TAG}; {SYNTHETIC_TAG}" if study.synthetic else OWN_MASK_TAG
+def _mask_bytes(study: Study, mask: Volume, scheme: LabelScheme) -> bytes:
+    if scheme is not OWN_SCHEME:
+        values = np.zeros(max(LABELS) + 1, np.uint8)
+        values[list(LABELS)] = [scheme.meanings.index(label) for label in LABELS]
+        mask = Volume(values[mask.array], mask.affine)
+    return nifti_bytes(mask, f"{mask_tag(scheme)}; {SYNTHETIC_TAG}" if study.synthetic else mask_tag(scheme))

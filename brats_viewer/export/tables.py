@@ -1,11 +1,16 @@
 """Results for other programs to read."""
 
-import csv
 import json
+from collections.abc import Mapping
 from dataclasses import asdict
-from io import StringIO
+from typing import Any
 
 from brats_viewer import __version__, wording
+from brats_viewer.core.study import Study
+from brats_viewer.core.tables import csv_bytes
+from brats_viewer.export.findings import findings_of
+from brats_viewer.export.nifti import mask_checksum
+from brats_viewer.features import wording as lesion_wording
 from brats_viewer.results import Results
 from brats_viewer.survival.wording import json_fields
 
@@ -13,19 +18,26 @@ FORMAT_VERSION = 1
 
 
 def features_csv(results: Results) -> bytes:
-    text = StringIO()
-    marker = [("synthetic_patient", 1)] if results.snapshot.study.synthetic else []
-    csv.writer(text, lineterminator="\n").writerows([("name", "value"), *marker, *results.features.items()])
-    return text.getvalue().encode()
+    return values_csv(results.snapshot.study, results.features)
+
+
+def values_csv(study: Study, values: Mapping[str, float | None]) -> bytes:
+    marker = [("synthetic_patient", 1)] if study.synthetic else []
+    return csv_bytes([("name", "value"), *marker, *values.items()])
+
+
+def features_json(results: Results) -> bytes:
+    return _json(results, {"patient_id": results.snapshot.study.patient_id, "features": results.features})
 
 
 def result_json(results: Results, seconds: dict[str, float]) -> bytes:
+    return _json(results, result_content(results) | {"seconds": {k: round(spent, 4) for k, spent in seconds.items()}})
+
+
+def result_content(results: Results) -> dict[str, Any]:
     snapshot, volumes, survival = results.snapshot, results.volumes, results.survival
-    content = {
-        "format_version": FORMAT_VERSION,
-        "software": f"BraTS Viewer {__version__}",
-        "notice": wording.RESEARCH_ONLY,
-        "synthetic": snapshot.study.synthetic,
+    return {
+        "deidentified": snapshot.study.deidentified,
         "patient": {"id": snapshot.study.patient_id, "sex": snapshot.study.sex, **asdict(snapshot.clinical)},
         "study_date": snapshot.study.date,
         "sequences": {sequence.value: title for sequence, title in snapshot.study.series.items()},
@@ -35,9 +47,13 @@ def result_json(results: Results, seconds: dict[str, float]) -> bytes:
             "name": snapshot.outline.name,
             "device": snapshot.outline.device,
             "corrected_ml": results.corrections.total_ml,
+            "changes_ml": {name.removesuffix("_ml"): ml for name, ml in asdict(results.corrections).items()},
+            "sha256": mask_checksum(snapshot.study, snapshot.labels),
         },
         "sign_off": snapshot.sign_off and asdict(snapshot.sign_off),
         "finding": wording.empty_finding(results),
+        "findings": findings_of(results)._asdict(),
+        "comments": snapshot.remarks.comments,
         "volumes_ml": {
             "whole": volumes.whole_ml,
             "core": volumes.core_ml,
@@ -45,8 +61,17 @@ def result_json(results: Results, seconds: dict[str, float]) -> bytes:
             "necrosis": volumes.necrosis_ml,
             "oedema": volumes.oedema_ml,
         },
+        **lesion_wording.json_fields(results.findings),
         **json_fields(survival),
         "warnings": wording.warnings(results),
-        "seconds": {stage: round(spent, 4) for stage, spent in seconds.items()},
     }
-    return (json.dumps(content, indent=2) + "\n").encode()
+
+
+def _json(results: Results, content: dict[str, Any]) -> bytes:
+    heading = {
+        "format_version": FORMAT_VERSION,
+        "software": f"BraTS Viewer {__version__}",
+        "notice": wording.RESEARCH_ONLY,
+        "synthetic": results.snapshot.study.synthetic,
+    }
+    return (json.dumps(heading | content, indent=2) + "\n").encode()

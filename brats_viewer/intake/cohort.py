@@ -1,5 +1,6 @@
 """Find the patients in a folder of many, from names and as few headers as will do."""
 
+import hashlib
 import os
 import re
 from collections import Counter
@@ -9,9 +10,10 @@ from pathlib import Path
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.study import Sequence
 from brats_viewer.intake import naming
-from brats_viewer.intake.entries import is_zip
+from brats_viewer.intake.entries import is_zip, list_entries, stamp
 from brats_viewer.intake.file_series import series_in_file, stem_of
 from brats_viewer.intake.formats import EXTENSION
+from brats_viewer.intake.image import reading
 
 MOST_PATIENTS = 100_000
 _DEEPEST = 6
@@ -47,6 +49,13 @@ def patient_ids(cohort: Path, patients: list[Path]) -> list[str]:
         name if uses[name.casefold()] == 1 else patient.relative_to(root).as_posix()
         for name, patient in zip(names, patients, strict=True)
     ]
+
+
+def files_stamp(place: Path) -> str:
+    """Changes when one of the patient's files is added, removed or replaced."""
+    entries = list_entries(place) if place.is_dir() else {"": place}
+    with reading(place.name, "a patient's scans"):
+        return hashlib.sha256(repr([(name, stamp(entry)) for name, entry in entries.items()]).encode()).hexdigest()
 
 
 def _patients(group: Path, depth: int) -> Iterator[Path]:

@@ -14,7 +14,7 @@ from brats_viewer.core.schemes import OWN_MASK_TAG, OWN_SCHEME, SCHEMES, LabelSc
 from brats_viewer.core.study import Sequence, Study
 from brats_viewer.core.volume import Volume
 from brats_viewer.intake.entries import Entry, file_on_disk
-from brats_viewer.intake.formats import open_volume_file
+from brats_viewer.intake.formats import EXTENSION, open_volume_file
 from brats_viewer.intake.image import Image
 from brats_viewer.intake.naming import POST_TREATMENT_ID
 
@@ -41,7 +41,12 @@ def load_label_map(path: Entry | str, study: Study, scheme_name: str | None = No
     if scheme_name is not None and scheme_name not in SCHEMES:
         raise InputError(f"The label scheme '{scheme_name}' is not one of {', '.join(SCHEMES)}.")
     path = Path(path).expanduser() if isinstance(path, str | Path) else path
-    file = open_volume_file(path).read()
+    if path.is_file() and not EXTENSION.search(path.name):
+        from brats_viewer.intake.dicom.segmentation import read_segmentation
+
+        file, scheme_name = read_segmentation(path, study.dicom), OWN_SCHEME.name
+    else:
+        file = open_volume_file(path).read()
     stored = file.volume.array
     tumour = stored[stored != 0]
     present = np.unique(np.rint(tumour))
@@ -70,6 +75,11 @@ def load_label_map(path: Entry | str, study: Study, scheme_name: str | None = No
     )
 
 
+def mask_tag(scheme: LabelScheme) -> str:
+    """What the header of a mask exported in that scheme says."""
+    return OWN_MASK_TAG.replace(OWN_SCHEME.name, scheme.name)
+
+
 def _translate(values: np.ndarray, scheme: LabelScheme) -> np.ndarray:
     return np.array([label or 0 for label in scheme.meanings], np.uint8)[values]
 
@@ -86,10 +96,9 @@ def _check_inside(file: Image, stored: np.ndarray, values: np.ndarray, study: St
 
 def _settle_scheme(file: Image, values: np.ndarray, used: list[int], study: Study) -> LabelScheme:
     """Narrow the schemes by the file's name, then the images, then the patient's name, until the rest agree."""
-    if OWN_MASK_TAG in file.description and all(map(OWN_SCHEME.covers, used)):
-        return OWN_SCHEME
     possible = [scheme for scheme in SCHEMES.values() if all(map(scheme.covers, used))]
-    if named := [scheme for scheme in possible if _named_in(file.name, scheme)]:
+    tagged = [scheme for scheme in possible if mask_tag(scheme) in file.description]
+    if named := tagged or [scheme for scheme in possible if _named_in(file.name, scheme)]:
         return named[0]
     brightness, exposure = _appearance(values, study)
     plausible = [scheme for scheme in possible if not _is_contradicted(scheme, brightness, exposure)]

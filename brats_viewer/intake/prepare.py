@@ -10,7 +10,7 @@ import numpy as np
 from brats_viewer.core.boxes import bounding_box
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.progress import Progress
-from brats_viewer.core.study import Sequence, reference_of
+from brats_viewer.core.study import SKULL_REMOVED, Sequence, reference_of
 from brats_viewer.core.volume import Grid, Volume
 from brats_viewer.intake import verify
 from brats_viewer.intake.grid import isotropic_grid, working_grid
@@ -150,7 +150,7 @@ def _strip(prepared: Prepared, source: Sequence, progress: Progress, call: Calle
         )
         return
     prepared.brain = brain & (prepared.arrays[source] != 0)
-    prepared.steps.append("skull removed")
+    prepared.steps.append(SKULL_REMOVED)
     # Two voxels in, since resampling blurs the outermost.
     faces = [prepared.brain.take(end, axis) for axis in range(3) for end in (2, -3)]
     if max(map(np.count_nonzero, faces)) > _CUT_OFF_MM2:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from brats_viewer.core.clinical import Clinical
+from brats_viewer.core.dicom_source import DicomSource
 from brats_viewer.core.study import Sequence
 from brats_viewer.core.volume import Grid
 from brats_viewer.intake.image import Image
@@ -54,6 +55,7 @@ class Series:
     location: str
     clinical: Clinical = field(default_factory=Clinical)
     sex: str = ""
+    dicom: DicomSource | None = None
 
     @property
     def summary(self) -> str:

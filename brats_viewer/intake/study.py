@@ -13,8 +13,8 @@ from brats_viewer.core.stopwatch import Stopwatch
 from brats_viewer.core.study import SYNTHETIC_TAG, Scan, Sequence, Study, any_shows_oedema, reference_of
 from brats_viewer.intake import naming, verify
 from brats_viewer.intake.assign import Assignment, UnsureOfSequences, assign, list_series, look_up
+from brats_viewer.intake.cohort import place_name
 from brats_viewer.intake.entries import Entry
-from brats_viewer.intake.file_series import stem_of
 from brats_viewer.intake.image import Image
 from brats_viewer.intake.prepare import NotAligned, prepare
 from brats_viewer.intake.series import Series, Visit
@@ -64,9 +64,7 @@ class StudyBuilder:
 
         reference = reference_of(images)
         place, headers = self.found.place, assignment[reference]
-        patient_id = self.visit.patient_id or (
-            place.name if place.is_dir() else stem_of(place.name).removesuffix(".zip")
-        )
+        patient_id = self.visit.patient_id or place_name(place)
         clinical = replace(
             naming.clinical_from_id(patient_id), name=headers.clinical.name, age_years=headers.clinical.age_years
         )
@@ -92,6 +90,7 @@ class StudyBuilder:
             label_maps=tuple(self._own_label_maps(headers)),
             warnings=(*filter(None, [prepared.failure, _missing_sequences(images)]), *prepared.warnings),
             synthetic=any(SYNTHETIC_TAG in image.description for image in images.values()),
+            dicom=headers.dicom,
         )
 
     def _checked_against_images(self, study: Study, assignment: Assignment, settled: set[Sequence]) -> Study:

@@ -74,7 +74,8 @@ def _survey(place: Path, entries: dict[str, Entry], progress: Progress) -> Surve
     if others := {name: entry for name, entry in entries.items() if not EXTENSION.search(name)}:
         from brats_viewer.intake.dicom.series import dicom_series
 
-        series += dicom_series(others, progress)
+        scans, segmentations = dicom_series(others, progress)
+        series, label_maps = series + scans, label_maps | segmentations
     return Survey(place, tuple(series), label_maps, tuple({file_on_disk(entry) for entry in entries.values()}))
 
 

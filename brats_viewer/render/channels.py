@@ -24,17 +24,16 @@ class Channel:
 
 def channels_of(study: Study) -> dict[str, Channel]:
     """By title."""
-    channels = {
-        sequence.title: Channel(_reader(scan.array), scan.window, scan.deviation)
-        for sequence, scan in study.scans.items()
-    }
-    if {Sequence.T1, Sequence.T1C} <= study.scans.keys():
-        channels[SUBTRACTION] = _subtraction(study)
-    return channels
+    titles = [sequence.title for sequence in study.scans]
+    can_subtract = {Sequence.T1, Sequence.T1C} <= study.scans.keys()
+    return {title: channel_of(study, title) for title in titles + [SUBTRACTION] * can_subtract}
 
 
-def _reader(array: np.ndarray) -> Callable[[Pick], np.ndarray]:
-    return lambda pick: pick(array)
+def channel_of(study: Study, title: str) -> Channel:
+    if title == SUBTRACTION:
+        return _subtraction(study)
+    scan = study.scans[Sequence[title.upper()]]
+    return Channel(lambda pick: pick(scan.array), scan.window, scan.deviation)
 
 
 def _subtraction(study: Study) -> Channel:

@@ -1,6 +1,6 @@
 """The tumour inside a translucent brain, drawn offscreen by VTK.
 
-Call it through a `Worker` only: without OpenGL, VTK does not raise but crashes its process.
+Draw through a `Worker` only: without OpenGL, VTK does not raise but crashes its process.
 """
 
 from functools import cache
@@ -10,7 +10,7 @@ import vtkmodules.vtkRenderingOpenGL2  # noqa: F401 - registers the OpenGL windo
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkLogger, vtkObject, vtkUnsignedCharArray
 from vtkmodules.vtkCommonDataModel import vtkImageData, vtkPolyData
-from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D
+from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D, vtkWindowedSincPolyDataFilter
 from vtkmodules.vtkImagingGeneral import vtkImageGaussianSmooth
 from vtkmodules.vtkRenderingCore import vtkActor, vtkLightKit, vtkPolyDataMapper, vtkRenderer, vtkRenderWindow
 
@@ -105,19 +105,40 @@ def draw(camera: Camera, size: tuple[int, int], hidden: frozenset[int], progress
     return vtk_to_numpy(pixels).reshape(height, width, 3)[::-1].copy()
 
 
+def triangles(region: Packed, progress: Progress) -> np.ndarray:
+    """(n, 3, 3): the closed surface of the non-zero voxels, in voxel coordinates. It needs no OpenGL.
+
+    The mesh is smoothed and not the voxels, which keeps the volume and loses no thin part.
+    """
+    contour = vtkFlyingEdges3D()
+    contour.SetInputData(_padded_image(region.values() != 0, corner(region.box), 1))
+    contour.SetValue(0, 0.5)
+    smooth = vtkWindowedSincPolyDataFilter()
+    smooth.SetInputConnection(contour.GetOutputPort())
+    smooth.SetPassBand(0.3)
+    smooth.NormalizeCoordinatesOn()
+    smooth.Update()
+    mesh = smooth.GetOutput()
+    return vtk_to_numpy(mesh.GetPoints().GetData())[vtk_to_numpy(mesh.GetPolys().GetConnectivityArray()).reshape(-1, 3)]
+
+
+def _padded_image(region: np.ndarray, origin: np.ndarray, step_mm: int) -> vtkImageData:
+    margin = 3
+    padded = np.pad(region, margin).astype(np.float32)
+    image = vtkImageData()
+    image.SetDimensions(*padded.shape)
+    image.SetSpacing(step_mm, step_mm, step_mm)
+    image.SetOrigin(*(origin - margin * step_mm))
+    image.GetPointData().SetScalars(numpy_to_vtk(padded.ravel(order="F"), deep=True))
+    return image
+
+
 def _surface(region: np.ndarray, origin: np.ndarray, step_mm: int, smoothing: float) -> vtkPolyData:
     box = bounding_box(region)
     if box is None:
         return vtkPolyData()
-    margin = 3
-    padded = np.pad(region[box], margin).astype(np.float32)
-    image = vtkImageData()
-    image.SetDimensions(*padded.shape)
-    image.SetSpacing(step_mm, step_mm, step_mm)
-    image.SetOrigin(*(origin + (corner(box) - margin) * step_mm))
-    image.GetPointData().SetScalars(numpy_to_vtk(padded.ravel(order="F"), deep=True))
     blur = vtkImageGaussianSmooth()
-    blur.SetInputData(image)
+    blur.SetInputData(_padded_image(region[box], origin + corner(box) * step_mm, step_mm))
     blur.SetStandardDeviation(smoothing)
     blur.SetRadiusFactor(3)
     contour = vtkFlyingEdges3D()

@@ -11,7 +11,7 @@ from brats_viewer.core.study import Study
 
 # They differ in lightness and along the blue-yellow axis, so a red-green blind reader can tell them apart.
 COLOURS = {Compartment.ENHANCING: "#ffb000", Compartment.NECROSIS: "#dc267f", Compartment.OEDEMA: "#56b4e9"}
-
+CHANGE_COLOURS = {"unchanged": "#80868f", "added": "#2ee6d6", "removed": "#ff6a3d", "relabelled": "#ffffff"}
 
 _EDGE = 128
 
@@ -36,6 +36,11 @@ def with_edges(labels: np.ndarray, line_pixels: int) -> np.ndarray:
         np.minimum(lowest[near], labels[far], out=lowest[near])
         np.minimum(lowest[:, near], labels[:, far], out=lowest[:, near])
     return labels + (labels > lowest) * np.uint8(_EDGE)
+
+
+def changes(labels: np.ndarray, original: np.ndarray) -> np.ndarray:
+    """0 outside both masks, and otherwise the place in `CHANGE_COLOURS`, counted from 1."""
+    return np.select([labels == original, original == 0, labels == 0], [original != 0, 2, 3], 4).astype(np.uint8)
 
 
 def to_grey(values: np.ndarray, window: tuple[float, float]) -> np.ndarray:

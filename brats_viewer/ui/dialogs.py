@@ -1,6 +1,5 @@
 """Questions to the user, and what follows from the answers."""
 
-import re
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +10,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QMessageBox, Q
 from brats_viewer import __version__, wording
 from brats_viewer.core.errors import InputError
 from brats_viewer.store.catalogue import delete_case
-from brats_viewer.ui import exporting, theme
+from brats_viewer.ui import theme
 from brats_viewer.ui.panes.mouse import MOUSE_HELP
 
 if TYPE_CHECKING:
@@ -50,35 +49,15 @@ def choose_label_map(window: "MainWindow") -> None:
     workspace = window.desk.workspace
     if case := workspace.case:
         path, _ = QFileDialog.getOpenFileName(
-            window, "Use a label map", str(case.study.folder), f"Label maps ({_VOLUME_FILES})"
+            window, "Use a label map", str(case.study.folder), f"Label maps ({_VOLUME_FILES} *.dcm);;All files (*)"
         )
         if path and workspace.case is case:
             workspace.use_label_map(Path(path))
 
 
-def export_report(window: "MainWindow") -> None:
-    _export(window, "report", ".pdf", exporting.as_report)
-
-
-def export_mask(window: "MainWindow") -> None:
-    _export(window, "segmentation", ".nii.gz", exporting.as_mask)
-
-
-def _export(window: "MainWindow", what: str, extension: str, make: exporting.Format) -> None:
-    workspace = window.desk.workspace
-    if (case := workspace.case) is None:
-        return
-    stem = re.sub(r"[^\w-]+", "_", case.study.patient_id)  # an id from a header may hold slashes
-    suggestion = window.export_folder / f"{stem}_{what}{extension}"
-    chosen, _ = QFileDialog.getSaveFileName(window, f"Export the {what}", str(suggestion), f"*{extension}")
-    if not chosen or workspace.case is not case:
-        return
-    path = Path(chosen if chosen.lower().endswith(extension) else chosen.removesuffix(".nii") + extension)
-    # The file dialog has asked about the name as it was typed, but not about the completed one.
-    if path != Path(chosen) and path.exists() and not confirm(window, f"{path} exists already.", "Replace"):
-        return
-    window.export_folder = path.parent
-    exporting.export(workspace, path, make, overwrite=path.exists())
+def choose_cohort(window: "MainWindow") -> None:
+    if folder := QFileDialog.getExistingDirectory(window, "Open a folder with a folder or zip for each patient"):
+        window.worklist.open_cohort(Path(folder))
 
 
 def sign_off(window: "MainWindow") -> None:
@@ -87,7 +66,7 @@ def sign_off(window: "MainWindow") -> None:
         return
     prompt = "Signing off records that you have reviewed this outline.\nA later change withdraws it.\n\nYour name:"
     reader, accepted = QInputDialog.getText(window, "Sign off", prompt, text=window.settings.text("reader"))
-    if accepted:
+    if accepted and workspace.case is case:
         try:
             case.sign(reader)
             window.settings.set_text("reader", reader.strip())

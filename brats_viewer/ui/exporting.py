@@ -1,45 +1,116 @@
-"""Export from the window."""
+"""Export from the window, off its thread."""
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-from brats_viewer.export.files import write_files
-from brats_viewer.results import Results, Snapshot, compute_results
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QProgressDialog, QWidget
+
+from brats_viewer.core.errors import InputError, describe
+from brats_viewer.core.progress import Progress
+from brats_viewer.export.files import AlreadyThere, check_destinations, write_paths
+from brats_viewer.results import Snapshot
+from brats_viewer.ui import dialogs
 from brats_viewer.ui.notices import Notice
 from brats_viewer.ui.workspace import Workspace
 
-Format = Callable[[Snapshot, Results | None], bytes]
+Write = Callable[[Snapshot, bool], tuple[list[Path], list[str]]]
+"""Given whether it may replace files, it writes them, and returns their paths and notes for the reader."""
+
+_FAILED = "export failed"  # a topic that outlasts the patient, unlike "export"
 
 
-def as_report(snapshot: Snapshot, earlier: Results | None) -> bytes:
-    from brats_viewer.export.report import report_pdf
+class Exporter(QObject):
+    """Each export is of the case as it is once any running segmentation or tool has ended."""
 
-    return report_pdf(compute_results(snapshot, earlier))
+    _idle = Signal()
 
+    def __init__(self, window: QWidget, workspace: Workspace) -> None:
+        super().__init__(window)
+        self._window, self._workspace = window, workspace
+        self._running: list[Path] = []
+        self._failures: dict[Path, str] = {}
 
-def as_mask(snapshot: Snapshot, earlier: Results | None) -> bytes:
-    from brats_viewer.export.nifti import mask_nifti
+    def export(self, kind: str, place: Path, overwrite: bool, **options: Any) -> None:
+        """`kind` and `options` are those of an export `Request`."""
+        workspace = self._workspace
 
-    return mask_nifti(snapshot.study, snapshot.labels)
+        def write(snapshot: Snapshot, overwrite: bool) -> tuple[list[Path], list[str]]:
+            from brats_viewer.export.formats import Export, Request
 
+            request = Request({kind: place}, **options)
+            request.check(snapshot.study, snapshot.input_files, overwrite)
+            export = Export(snapshot, request, workspace.results.compute, workspace.worker.call)
+            return export.write(overwrite), export.notes()
 
-def export(workspace: Workspace, path: Path, make: Format, *, overwrite: bool) -> None:
-    """Write the case as it is once any running segmentation or tool has ended, with numbers computed for that."""
-    case, notices = workspace.case, workspace.notices
+        self._start(place, write, overwrite, needs_outline=True)
 
-    def begin() -> None:
-        assert case is not None
-        if case.mask.is_blank:
-            notices.show("export", Notice(f"{path.name} was not saved, because nothing was outlined.", "error"))
-            return
-        case.mask.end_stroke()
-        snapshot, earlier = case.snapshot(), workspace.results.latest
-        workspace.jobs.start(
-            lambda _: write_files(path.parent, {path.name: make(snapshot, earlier)}, snapshot.input_files, overwrite),
-            lambda _: notices.show("export", Notice(f"Saved {path}", "information")),
-            lambda error: notices.show_error(error, f"{path.name} was not saved.", topic="export"),
-        )
+    def save(self, path: Path, overwrite: bool, make: Callable[[Snapshot], bytes]) -> None:
+        def write(snapshot: Snapshot, overwrite: bool) -> tuple[list[Path], list[str]]:
+            check_destinations([path], snapshot.input_files, overwrite)
+            write_paths({path: make(snapshot)}, snapshot.input_files, overwrite)
+            return [path], []
 
-    if case:
-        notices.show("export", Notice(f"Saving {path}…", "information"))
-        workspace.activity.after(begin)
+        self._start(path, write, overwrite, needs_outline=False)
+
+    def finish(self) -> bool:
+        """Wait for the exports before quitting. Returns whether to quit, which a failure leaves to the user."""
+        if not self._running:
+            return True
+        awaited = list(self._running)
+        waiting = QProgressDialog("Finishing the export before quitting…", "Do not quit", 0, 0, self._window)
+        waiting.setWindowModality(Qt.WindowModality.WindowModal)
+        self._idle.connect(waiting.accept)
+        waiting.exec()
+        waiting.deleteLater()
+        failures = [self._failures[place] for place in awaited if place in self._failures]
+        return not self._running and (not failures or dialogs.confirm(self._window, "\n".join(failures), "Quit anyway"))
+
+    def _start(self, place: Path, write: Write, overwrite: bool, *, needs_outline: bool) -> None:
+        case = self._workspace.case
+
+        def begin() -> None:
+            assert case is not None
+            if needs_outline and case.mask.is_blank:
+                self._end(place, error=InputError("Nothing was outlined."))
+                return
+            case.mask.end_stroke()
+            self._run(place, write, case.snapshot(), overwrite)
+
+        if case:
+            self._running.append(place)
+            self._workspace.notices.show("export", Notice(f"Saving {place}…", "information"))
+            self._workspace.activity.after(begin)
+
+    def _run(self, place: Path, write: Write, snapshot: Snapshot, overwrite: bool) -> None:
+        def work(_: Progress) -> Notice:
+            paths, notes = write(snapshot, overwrite)
+            saved = paths[0] if len(paths) == 1 else f"{', '.join(path.name for path in paths)} in {place}"
+            return Notice("\n".join([f"Saved {saved}", *notes]), "caution" if notes else "information")
+
+        def failed(error: Exception) -> None:
+            if not isinstance(error, AlreadyThere):
+                self._end(place, error=error)
+            elif dialogs.confirm(self._window, "\n".join(["Already there:", *map(str, error.paths)]), "Replace"):
+                self._run(place, write, snapshot, overwrite=True)
+            else:
+                self._end(place, Notice("Nothing was saved or replaced.", "information"))
+
+        self._workspace.jobs.start(work, lambda notice: self._end(place, notice), failed)
+
+    def _end(self, place: Path, outcome: Notice | None = None, error: Exception | None = None) -> None:
+        notices = self._workspace.notices
+        self._running.remove(place)
+        if _FAILED not in notices.shown:
+            self._failures.clear()  # they were dismissed
+        self._failures.pop(place, None)
+        if error:
+            self._failures[place] = f"{place.name} was not saved. {describe(error)}"
+        if self._running and not outcome:
+            outcome = Notice(f"Saving {self._running[-1]}…", "information")
+        failure = Notice("\n".join(self._failures.values()), "error") if self._failures else None
+        for topic, notice in (("export", outcome), (_FAILED, failure)):
+            notices.show(topic, notice) if notice else notices.remove(topic)
+        if not self._running:
+            self._idle.emit()

@@ -24,10 +24,11 @@ class Opener:
     def __init__(self, window: QWidget, workspace: Workspace, may_leave: Callable[[], bool]) -> None:
         self._window, self._workspace, self._may_leave = window, workspace, may_leave
 
-    def open(self, path: Path, choice: Choice = NO_CHOICE) -> None:
+    def open(self, path: Path, choice: Choice = NO_CHOICE, prepared: Callable[[], Study | None] = lambda: None) -> None:
+        """`prepared` gives the scans if they were read ahead."""
         call = self._workspace.worker.call
         self._workspace.open(
-            lambda progress: load_study(path, choice, progress, call=call),
+            lambda progress: prepared() or load_study(path, choice, progress, call=call),
             self._may_leave,
             lambda error: self._ask_or_tell(path, choice, error),
         )

@@ -50,7 +50,11 @@ class Welcome(QWidget):
         column.addWidget(label("T1, T1c, T2 and FLAIR as DICOM, NIfTI, NRRD or MetaImage", "quiet"), alignment=_CENTRE)
         row = QHBoxLayout()
         row.addStretch()
-        for name, title, role in (("open", "Open patient…", "primary"), ("demo", "Try the synthetic demo", "")):
+        for name, title, role in (
+            ("open", "Open patient…", "primary"),
+            ("worklist", "Open a cohort…", ""),
+            ("demo", "Try the synthetic demo", ""),
+        ):
             button = styled(QPushButton(title), role)
             button.clicked.connect(actions[name].trigger)
             row.addWidget(button)

@@ -15,13 +15,16 @@ from brats_viewer.ui import dialogs
 from brats_viewer.ui.actions import action_table
 from brats_viewer.ui.bars import OptionsBar, StatusBar, ToolColumn
 from brats_viewer.ui.desk import Desk
+from brats_viewer.ui.exporting import Exporter
 from brats_viewer.ui.menus import Menus
 from brats_viewer.ui.notices import NoticeBar
 from brats_viewer.ui.opener import Opener
 from brats_viewer.ui.panel.side_panel import SidePanel
 from brats_viewer.ui.panes.grid import PaneGrid
+from brats_viewer.ui.reporting import Reporting
 from brats_viewer.ui.settings import Settings
 from brats_viewer.ui.welcome import Welcome
+from brats_viewer.ui.worklist import Worklist
 
 _RECENT_IN_MENU = 10
 
@@ -34,11 +37,14 @@ class MainWindow(QMainWindow):
         self.settings.restore(self.desk.view)
         self.opener = Opener(self, self.desk.workspace, self._may_leave)
         self.export_folder = Path(QDir.homePath())
+        self.exporter, self.reporting = Exporter(self, self.desk.workspace), Reporting(self)
+        self.worklist = Worklist(self.desk.workspace, self.opener)
         self.menus = Menus(self, self.desk, action_table(self))
         self.panes, self.panel = PaneGrid(self.desk), SidePanel(self.desk, self.menus.actions)
         self.welcome, self.status = Welcome(self.menus.actions), StatusBar(self.desk, self.menus)
         self.options_bar, self.tool_column = OptionsBar(self.desk, self.menus), ToolColumn(self.desk, self.menus)
         self._recent = QMenu("Recent patients", self)
+        self._listed: list[StoredCase] | None = None
         self._pages = QStackedWidget()
         self._assemble()
         self.welcome.open_requested.connect(self.opener.open_stored)
@@ -46,6 +52,8 @@ class MainWindow(QMainWindow):
             lambda case: dialogs.delete_stored_case(self, case.fingerprint, case.title)
         )
         self.desk.workspace.case_changed.connect(self._show_case)
+        self.menus.menus["File"].aboutToShow.connect(self.list_stored_cases)
+        self.worklist.changed.connect(self.desk.schedule_redraw)
         self.setAcceptDrops(True)
         if not self.restoreGeometry(self.settings.geometry):
             self.resize(self.screen().availableSize().boundedTo(QSize(1680, 1000)))
@@ -69,6 +77,7 @@ class MainWindow(QMainWindow):
         self.setStatusBar(self.status)
         self.addToolBar(self.options_bar)
         self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, self.tool_column)
+        self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, self.worklist)
         self.menus.menus["File"].insertMenu(self.menus.actions["demo"], self._recent)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
 
@@ -81,6 +90,9 @@ class MainWindow(QMainWindow):
         workspace.jobs.start(lambda _: stored_cases(), self._show_stored_cases, workspace.notices.show_error)
 
     def _show_stored_cases(self, cases: list[StoredCase]) -> None:
+        if cases == self._listed:
+            return  # rebuilding an open menu would move it from under the pointer
+        self._listed = cases
         self.welcome.show_cases(cases)
         self._recent.clear()
         self._recent.setEnabled(bool(cases))
@@ -88,6 +100,7 @@ class MainWindow(QMainWindow):
             self._recent.addAction(case.title.replace("&", "&&"), partial(self.opener.open_stored, case))
 
     def _may_leave(self) -> bool:
+        self.reporting.save_text()
         question = (
             "The latest changes to this patient could not be saved, and will be lost. Export the mask to keep them."
         )
@@ -100,7 +113,8 @@ class MainWindow(QMainWindow):
         for part in (self.panel, self.options_bar, self.tool_column):
             part.setVisible(case is not None)
         self.panes.setFocus()
-        self.list_stored_cases()
+        if case is None:
+            self.list_stored_cases()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -123,7 +137,7 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self.desk.workspace.is_shut_down:
-            if not self._may_leave():
+            if not (self.exporter.finish() and self._may_leave()):
                 event.ignore()
                 return
             self.settings.save(self.desk.view.now, self.saveGeometry())

@@ -1,140 +1,206 @@
-#let data = json(bytes(sys.inputs.content))
-#let quiet = luma(90)
-#let rule = 0.5pt + luma(190)
-#let alarm = rgb("#9a3412")
+#import "parts.typ": *
 
-#set document(title: if data.synthetic != none { "Glioma MRI report (synthetic patient)" } else { "Glioma MRI report" })
-#set text(font: "Open Sans", size: 9pt, lang: "en", ligatures: false, hyphenate: false)
+#set document(
+  title: "Glioma MRI report" + if data.synthetic != none { " (synthetic patient)" },
+  date: if data.dated { auto } else { datetime(year: 1970, month: 1, day: 1) },
+)
+#set text(font: "Open Sans", size: 8.5pt, lang: "en", ligatures: false, hyphenate: false)
+#set par(leading: 0.58em, spacing: 0.9em)
+#set strong(delta: 200)
 #set page(
-  paper: "a4",
-  margin: (x: 16mm, top: 17mm, bottom: 19mm),
+  paper: data.paper,
+  margin: (x: 16mm, top: 15mm, bottom: 18mm),
   header: if data.synthetic != none { align(center, text(fill: alarm, weight: 600, data.synthetic)) },
   footer: context {
-    set text(7.5pt, fill: quiet)
+    set text(7pt, fill: quiet)
     grid(
-      columns: (1fr, auto, 1fr),
-      column-gutter: 4mm,
-      data.id,
-      data.notice,
-      align(right, counter(page).display("1 / 1", both: true)),
+      columns: (1fr, auto, 18mm),
+      column-gutter: 6mm,
+      data.id, data.notice, align(right, [Page #counter(page).display("1 of 1", both: true)]),
     )
   },
 )
-#show heading: set text(11pt, weight: 600)
-#show heading: set block(above: 5mm, below: 2.5mm)
-#set strong(delta: 200)
+#show heading: it => block(above: 1.5em, below: 0.7em, sticky: true, text(0.84em, weight: 600, fill: accent, it.body))
+// A long id or file name has no place to break, and would run off the page.
+#show regex("[!-~]{40,}"): it => it.text.clusters().chunks(8).map(part => box(part.join())).join()
+#show regex("[\\d.]+ (mL|mm)\\b"): box
 
-#let picture(entry) = box(fill: black, layout(size => {
-  set text(8pt, fill: white)
-  let mark(where, body) = place(where, pad(1.3mm, body))
-  image(bytes(entry.svg), format: "svg", width: 100%, alt: entry.title)
-  mark(left + top, entry.title)
-  mark(left + horizon, strong(entry.left))
-  mark(right + horizon, strong(entry.right))
-  mark(center + top, strong(entry.top))
-  mark(center + bottom, strong(entry.bottom))
-  mark(right + bottom, stack(
-    spacing: 1mm,
-    text(6pt, "20 mm"),
-    line(length: size.width * 20 / data.picture_side_mm, stroke: 0.8pt + white),
-  ))
-  if data.synthetic != none { mark(left + bottom, text(6pt, "SYNTHETIC")) }
-}))
+#let lesions-on-page-one = 3
 
-#let numbers(columns, header, rows) = table(
-  columns: columns,
-  align: (x, _) => if x in (1, 2, 3) { right } else { left },
-  inset: (x: 1.2mm, y: 0.85mm),
-  stroke: (_, y) => if y == 0 { (bottom: rule) },
-  fill: (_, y) => if y > 0 and calc.even(y) { luma(245) },
-  table.header(..header.map(strong)),
-  ..rows.flatten(),
-)
-
-#grid(
-  columns: (1fr, auto),
-  align: (left + bottom, right + bottom),
-  text(17pt, weight: 600, "Glioma MRI report"), text(8pt, fill: quiet, data.software + "\n" + data.created),
-)
-#block(stroke: (y: rule), inset: (y: 3mm), grid(
-  columns: (auto, 1fr, auto, 1fr),
-  column-gutter: 4mm,
-  row-gutter: 2.2mm,
-  ..data.patient.map(((title, value)) => (text(fill: quiet, title), value)).flatten(),
-  text(fill: quiet, "Preparation"), grid.cell(colspan: 3, data.preparation),
-  text(fill: quiet, "Outline"), grid.cell(colspan: 3, strong(data.status)),
-  text(fill: quiet, "Review"), grid.cell(colspan: 3, strong(data.review)),
-))
-
-#for alert in data.alerts {
-  block(width: 100%, inset: 2.2mm, spacing: 2mm, fill: rgb("#fff4e5"), stroke: (left: 2pt + alarm), alert)
-}
-
-#grid(columns: (1fr,) * 3, gutter: 1mm, ..data.pictures.map(picture))
-#block(above: 2mm, text(7.5pt, fill: quiet, "Radiological convention: the patient’s left is on the right of the picture."))
-
-#grid(
-  columns: (2fr, 3fr),
-  column-gutter: 10mm,
-  [
-    = Volumes
-    #table(
-      columns: (4.5mm, 1fr, auto),
-      align: (horizon, left, right),
-      inset: (x: 0mm, y: 1.7mm),
-      stroke: (_, y) => (bottom: rule),
-      ..data
-        .volumes
-        .map(row => if row.colour == none { ([], strong(row.title), strong(row.text)) } else {
-          (square(size: 2.6mm, fill: rgb(row.colour)), row.title, row.text)
-        })
+#let measurements = [
+  = Volumes
+  #ruled(
+    columns: (1.5em, 1fr, auto),
+    align: (left, left, right),
+    ..data
+      .volumes
+      .map(row => if row.colour == none { ([], strong(row.title), strong(row.text)) } else {
+        (swatch(row.colour), row.title, row.text)
+      })
+      .flatten(),
+  )
+  #if data.lesions.len() > 0 [
+    = RANO measurements
+    #let shown = data.lesions.slice(0, calc.min(data.lesions.len(), lesions-on-page-one))
+    #ruled(
+      columns: (1.5em, 1fr, auto),
+      align: (left, left, right),
+      ..shown
+        .enumerate(start: 1)
+        .map(((number, lesion)) => (
+          str(number),
+          (lesion.place, small(lesion.volume + ", " + lesion.measurable)).filter(part => part != "").join(linebreak()),
+          strong(lesion.diameters),
+        ))
         .flatten(),
     )
-    #text(7.5pt, fill: quiet)[The core is enhancing tumour with necrosis; the whole tumour adds the oedema.]
-  ],
-  [
-    = Survival estimate
-    #let survival = data.survival
-    #if survival.withheld != none [
-      *Withheld.* #survival.withheld
-    ] else [
-      #text(12pt, strong(survival.title))
-
-      #survival.median
-      #grid(
-        columns: (auto, 1fr, auto),
-        align: (left + horizon, left + horizon, right + horizon),
-        column-gutter: 3mm,
-        row-gutter: 2mm,
-        ..survival
-          .classes
-          .map(((title, percent)) => (
-            title,
-            box(width: 100%, fill: luma(235), rect(width: percent * 1%, height: 2.4mm, fill: luma(110))),
-            str(percent) + "%",
-          ))
-          .flatten(),
-      )
-      #text(8pt, survival.caveats)
+    #small[
+      #if shown.len() < data.lesions.len() [The other lesions are listed under Location.]
+      One scan gives measurements, not a response class.
     ]
-  ],
-)
+  ]
+]
 
-#if data.measured [
-  #pagebreak()
-  #set text(7.5pt)
-  = Shape
-  #numbers((34mm, 17mm, 17mm, 17mm, 1fr), ("", ..data.compartments, ""), data.shape.map(row => (
-    ..row.slice(0, 4),
-    pad(left: 4mm, text(fill: quiet, row.last())),
-  )))
+#let survival(estimate, scale) = [
+  = Survival estimate
+  #if estimate.withheld != none [
+    *Withheld.* #estimate.withheld
+  ] else [
+    #text(1.15em, strong(estimate.title)) \ #estimate.median
+    #grid(
+      columns: (auto, 1fr, auto),
+      align: (left + horizon, left + horizon, right + horizon),
+      column-gutter: 3mm,
+      row-gutter: 0.55em,
+      ..estimate
+        .classes
+        .map(((title, percent)) => (
+          title,
+          box(width: 100%, fill: luma(235), rect(width: percent * 1%, height: 0.7em, fill: accent)),
+          str(percent) + "%",
+        ))
+        .flatten(),
+    )
+    #if estimate.curve != none { survival-curve(estimate.curve, 24mm * scale) }
+    #set text(0.83em)
+    #if estimate.drivers.len() > 0 { par(estimate.drivers.join(" ")) }
+    #par(text(fill: quiet, estimate.caveats))
+  ]
+]
 
-  = First-order intensity
-  #text(fill: quiet, data.intensity_scale)
+#let page-one(scale) = [
+  #set text(8.5pt * scale)
   #grid(
-    columns: (1fr, 1fr),
-    column-gutter: 8mm,
-    row-gutter: 5mm,
-    ..data.intensity.map(family => numbers((1fr, 17mm, 17mm, 17mm), (family.title, ..data.compartments), family.rows)),
+    columns: (1fr, auto),
+    align: (left + horizon, right + horizon),
+    column-gutter: 6mm,
+    [
+      #text(1.9em, weight: 600, fill: accent)[Glioma MRI report] \
+      #text(fill: quiet, (data.institution, data.created).filter(part => part != "").join("  ·  "))
+    ],
+    if data.logo != none { image(bytes(data.logo), format: "svg", height: 12mm, alt: "Logo") },
   )
+  #block(stroke: (y: rule), inset: (y: 0.8em), width: 100%, pairs(data.patient, columns: (auto, 1fr, auto, 1fr)))
+  #if not data.signed { banner[*#data.review* Outline: #data.status] }
+  #if data.alerts.len() > 0 { banner(data.alerts.join(linebreak())) }
+
+  = Findings #text(0.75em, weight: 400, fill: quiet, if data.findings.by_reader [as edited by the reader] else [generated from the outline])
+  #text(1.08em, data.findings.text)
+
+  #if data.planes.len() > 0 [
+    #pictures(data.planes, 3, width: 100% * scale * scale)
+    #small[Radiological convention: the patient’s left is on the right of the picture.]
+  ]
+  #v(0.5em)
+  #if data.survival.hidden { block(width: 60%, measurements) } else {
+    grid(columns: (4fr, 5fr), column-gutter: 9mm, measurements, survival(data.survival, scale))
+  }
+  #if data.comments != "" [
+    = Reader’s comments
+    #data.comments
+  ]
+  #if data.signed {
+    v(0.5em)
+    banner(ink: accent, paper: rgb("#eaf1f8"))[*#data.review* Outline: #data.status]
+  }
+]
+
+// Page one has to stand alone, so with much text it shrinks a little rather than run over.
+#layout(size => {
+  let fits(scale) = measure(width: size.width, page-one(scale)).height <= size.height
+  let scale = (1, 0.95, 0.9, 0.85).find(fits)
+  page-one(if scale == none { 0.8 } else { scale })
+})
+
+#pagebreak()
+#if data.sequences.len() > 0 [
+  = The sequences
+  #pictures(data.sequences, 4)
+  = In three dimensions
+  #pictures(data.in_3d, 3)
+  #data.volumes.filter(row => row.colour != none).map(row => [#swatch(row.colour) #small(row.title)]).join(h(2em))
+]
+#if data.key_images.len() > 0 [
+  = Key images
+  #pictures(data.key_images, 3)
+]
+#if data.lesions.len() > 0 [
+  = Location
+  #data.location
+  #ruled(
+    columns: (auto, 1fr, auto, auto, auto, auto),
+    inset: (right: 1.2em, left: 0mm, y: 0.42em),
+    table.header(..([], [Lies], [Volume], [Diameters], [Slice], [RANO]).map(strong)),
+    ..data
+      .lesions
+      .enumerate(start: 1)
+      .map(((number, it)) => (str(number), it.where, it.volume, it.diameters, it.slice, it.measurable))
+      .flatten(),
+  )
+  #small[#data.specks #data.by_atlas #data.ring_rule]
+]
+
+#let feature-table(rows) = table(
+  columns: (1fr, auto),
+  align: (left, right),
+  inset: (x: 1mm, y: 0.33em),
+  stroke: none,
+  fill: (_, y) => if calc.even(y) { luma(244) },
+  ..rows.flatten(),
+)
+#for paper in data.papers {
+  block(breakable: false, above: 1.5em)[
+    = #paper.title
+    #set text(6.8pt)
+    #grid(
+      columns: (1fr, 1fr),
+      column-gutter: 5mm,
+      ..paper.rows.chunks(calc.ceil(paper.rows.len() / 2)).map(feature-table),
+    )
+  ]
+}
+#if data.papers.len() > 0 { small[#data.intensity_scale LoG is the Laplacian of Gaussian at 1 mm.] }
+
+#block(breakable: false, above: 1.5em)[
+  = What the reader changed
+  #data.changes.lines.join(" ")
+  #if data.changes.pictures.len() > 0 {
+    grid(
+      columns: (3fr, 1fr),
+      column-gutter: 4mm,
+      pictures(data.changes.pictures, 3),
+      [
+        #for (colour, title) in data.changes.legend [#swatch(colour) #title \ ]
+        #small[In each plane, the slice that changed most. Grey outlines what was kept.]
+      ],
+    )
+  }
+]
+
+= Intake
+#data.intake.join(" ")
+
+#block(breakable: false, above: 1.5em)[
+  = Provenance
+  #text(0.9em, pairs(data.provenance))
 ]

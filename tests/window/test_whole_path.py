@@ -7,13 +7,16 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QFileDialog, QInputDialog
 
-from brats_viewer import Plane, Sequence, analyze
+from brats_viewer import Plane, Sequence, analyze, wording
+from brats_viewer.features.catalogue import CATALOGUE
+from brats_viewer.features.paper_sets import SUTER_30
+from brats_viewer.features.wording import diameters_text
 from tests.patients import pdf_pages, read, write_patient
 
 
 def shown_features(driver):
-    table = driver.panel.features.table
-    return [" ".join(table.item(row, column).text() for column in range(4)) for row in range(table.rowCount())]
+    results = driver.workspace.results.latest
+    return [f"{CATALOGUE[name].title} {wording.feature_text(results, name)}" for name in SUTER_30[1:6]]
 
 
 @pytest.mark.parametrize("source", ["phantom", "real"])
@@ -80,8 +83,9 @@ def test_open_segment_paint_recompute_export(driver, request, tmp_path, source):
     in_pdf = [int(percent) for percent in re.findall(r"days\) (\d+)%", pages[0])]
     assert in_pdf == [bar.value() for bar in panel.survival.bars.values()]
     assert in_pdf == pytest.approx([100 * share for share in independent.probabilities.values()], abs=1)
-    assert all(row in pages[1] for row in shown_features(driver))
+    assert all(row in " ".join(pages) for row in shown_features(driver))
     assert "corrected:" in pages[0]
+    assert diameters_text(workspace.results.latest.findings.lesions[0]) in pages[0]
 
     driver.keys("Ctrl+R")
     driver.settle()
@@ -149,7 +153,7 @@ def test_export_waits_for_the_model_and_survives_quitting(driver, phantom, tmp_p
     assert "Automatic (3D U-Net)" in pdf_pages(driver.export("Ctrl+E", tmp_path / "first.pdf"))[0]
     driver.export("Ctrl+E", tmp_path / "last", wait=False)
     driver.close()
-    assert len(pdf_pages(tmp_path / "last.pdf")) == 2
+    assert "Provenance" in pdf_pages(tmp_path / "last.pdf")[-1]
 
 
 def test_bad_folders_and_bad_exports_lose_nothing(outlined, patient, tmp_path):

@@ -8,8 +8,10 @@ from pathlib import PurePosixPath
 
 import numpy as np
 from pydicom.dataset import Dataset
+from pydicom.uid import MRImageStorage, generate_uid
 
 from brats_viewer.core.clinical import LONGEST_TEXT, OLDEST_YEARS, Clinical
+from brats_viewer.core.dicom_source import INHERITED, MANUFACTURER, DicomSource, SourceSlice
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.progress import Progress
 from brats_viewer.intake import naming
@@ -33,7 +35,9 @@ _NOT_ANATOMY = {
 }
 
 
-def dicom_series(entries: dict[str, Entry], progress: Progress) -> list[Series]:
+def dicom_series(entries: dict[str, Entry], progress: Progress) -> tuple[list[Series], dict[str, Entry]]:
+    """The series, and the segmentation objects that were exported from this program."""
+    label_maps: dict[str, Entry] = {}
     groups: dict[tuple[object, ...], dict[object, Frame]] = defaultdict(dict)
     for done, (name, entry) in enumerate(entries.items()):
         if done % 50 == 0:
@@ -42,6 +46,9 @@ def dicom_series(entries: dict[str, Entry], progress: Progress) -> list[Series]:
         with reading(name, "DICOM", *DAMAGE):
             for frame in read_frames(name, entry):
                 header = frame.header
+                if (header.get("Modality"), header.get("Manufacturer")) == ("SEG", MANUFACTURER):
+                    label_maps[name] = entry
+                    break
                 identity = (str(header.get("SeriesInstanceUID")), _visit(header), as_number(header.get("SeriesNumber")))
                 kind = (round(frame.echo_ms, 1), frame.is_magnitude, int(header.Rows), int(header.Columns))
                 # A file that was copied twice counts once.
@@ -55,7 +62,7 @@ def dicom_series(entries: dict[str, Entry], progress: Progress) -> list[Series]:
         short_key = number if taken[number] == 1 else f"{number}#{taken[number]}"
         with reading(f"The series {short_key}", "DICOM", *DAMAGE):
             series.append(_series(short_key, list(frames.values()), key, has_echoes=echoes[key[:3]] > 1))
-    return series
+    return series, label_maps
 
 
 def _series(key: str, frames: list[Frame], stamp: tuple[object, ...], has_echoes: bool) -> Series:
@@ -87,7 +94,22 @@ def _series(key: str, frames: list[Frame], stamp: tuple[object, ...], has_echoes
         location=folder.as_posix(),
         clinical=Clinical(name=_visit(header).name, age_years=_age_years(header)),
         sex={"M": "male", "F": "female"}.get(str(header.get("PatientSex")), ""),
+        dicom=_source(stack) if stack else None,
     )
+
+
+def _source(stack: Stack) -> DicomSource:
+    slices = (
+        SourceSlice(
+            str(frame.header.get("SOPClassUID") or MRImageStorage),
+            str(frame.header.get("SOPInstanceUID") or generate_uid()),
+            frame.number + 1 if "NumberOfFrames" in frame.header else None,
+            tuple(frame.position.tolist()),
+        )
+        for frame in stack.frames
+    )
+    header = stack.frames[0].header
+    return DicomSource({keyword: str(header.get(keyword) or "") for keyword in INHERITED}, tuple(slices))
 
 
 def _picture(frame: Frame) -> np.ndarray:

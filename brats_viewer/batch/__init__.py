@@ -1,0 +1,1 @@
+"""Whole cohorts: `brats-viewer batch`, and the states that the worklist shows."""

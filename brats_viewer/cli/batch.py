@@ -1,0 +1,52 @@
+"""`brats-viewer batch`: every patient in a folder, with one table."""
+
+import sys
+from pathlib import Path
+
+from brats_viewer.cli.model_options import chosen_model
+from brats_viewer.cli.parsers import patient_parser
+from brats_viewer.cli.report_options import add_style_options, style_of
+from brats_viewer.cli.survival_options import add_survival_options
+from brats_viewer.core.errors import InputError
+
+_ABOUT = """Analyse every patient in a folder, and write their files and one table, cohort.csv.
+A reader's stored correction is used. The same command again resumes, and redoes only what has changed."""
+_MOST_JOBS = 256
+
+
+def main(words: list[str]) -> int:
+    parser = patient_parser("batch", _ABOUT)
+    add = parser.add_argument
+    add("cohort", metavar="COHORT", type=Path, help="folder with a folder or zip for each patient")
+    add("--out", metavar="DIR", type=Path, required=True, help="folder to write into; made if need be")
+    add("--clinical", metavar="TABLE", type=Path, help="CSV or xlsx with an id column, and age, resection and so on")
+    add("--overwrite", action="store_true", help="start afresh, replacing what DIR holds")
+    add("--jobs", metavar="N", type=int, help="patients at a time; by default as many as cores and memory allow")
+    add("--scheduler", metavar="ADDRESS", help="of a Dask cluster whose workers see COHORT at the same path")
+    add_survival_options(parser)
+    add_style_options(parser, deidentify=False)
+    given = parser.parse_args(words)
+    if given.jobs is not None and not 1 <= given.jobs <= _MOST_JOBS:
+        raise InputError(f"--jobs has to be from 1 to {_MOST_JOBS}.")
+    from tqdm import tqdm
+
+    from brats_viewer.batch.run import plan_batch, run_batch
+    from brats_viewer.batch.task import BatchOptions
+    from brats_viewer.survival.library import checked_choice
+
+    survival = checked_choice(given.survival_model, given.hide_survival)
+    plan = plan_batch(
+        given.cohort, given.out, given.clinical, BatchOptions(chosen_model(given), survival, style_of(given))
+    )
+    for ids, what in ((plan.strangers, "Ids in the table that match no folder"), (plan.unlisted, "Not in the table")):
+        if ids:
+            print(f"{what} ({len(ids)}): {', '.join(ids)}", flush=True)
+    # The delay keeps the bar out of the way of a refusal.
+    with tqdm(total=len(plan.tasks), unit="patient", smoothing=0.1, delay=0.01) as bar:
+        summary = run_batch(plan, given.scheduler, given.jobs, given.overwrite, bar.update)
+    analysed = len(plan.tasks) - summary.kept - len(summary.failures)
+    print(f"{analysed} analysed, {summary.kept} up to date already, {len(summary.failures)} failed.")
+    print(f"Table: {summary.table}", flush=True)
+    for patient, cause in summary.failures.items():
+        print(f"Failed: {patient}: {cause}", file=sys.stderr)
+    return 2 if summary.failures else 0

@@ -1,0 +1,104 @@
+"""`brats-viewer export`: a case as it was left in the window."""
+
+import argparse
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from brats_viewer.cli.model_options import chosen_model
+from brats_viewer.cli.parsers import PATIENT_HELP, SEQUENCES, add_scan_choices, patient_parser
+from brats_viewer.cli.report_options import add_clinical_options, add_style_options, style_of
+from brats_viewer.cli.survival_options import add_survival_options
+from brats_viewer.core.clinical import Clinical
+from brats_viewer.core.errors import InputError
+from brats_viewer.core.schemes import OWN_SCHEME, SCHEMES
+
+_ABOUT = """Export a patient's stored case, with the reader's corrections, entries and sign-off.
+Where no outline is stored, the model is run. Nothing stored is changed."""
+_DESTINATIONS = {
+    "out": ("DIR", "the files that 'analyze' writes"),
+    "pdf": ("FILE", "the report"),
+    "nifti": ("FILE", "the mask, as .nii.gz or .nii"),
+    "csv": ("FILE", "the features"),
+    "json": ("FILE", "the features"),
+    "stl": ("DIR", "a mesh for each compartment, the core and the whole tumour"),
+    "png": ("FILE", "one pane"),
+    "dicom": ("DIR", "segmentation, measurements and report, when the T1c is DICOM"),
+}
+
+
+def main(words: list[str]) -> int:
+    arguments = _parser().parse_args(words)
+    wanted = {kind: path.expanduser().absolute() for kind in _DESTINATIONS if (path := getattr(arguments, kind))}
+    if not wanted:
+        raise InputError(f"Say what to export, with {', '.join(f'--{kind}' for kind in _DESTINATIONS)}.")
+    for option, kind in {
+        "labels": "nifti",
+        "on_t1c": "nifti",
+        "plane": "png",
+        "sequence": "png",
+        "slice": "png",
+    }.items():
+        if getattr(arguments, option) not in (None, False) and kind not in wanted:
+            raise InputError(f"--{option.replace('_', '-')} needs --{kind}.")
+    _export(arguments, wanted)
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = patient_parser("export", _ABOUT)
+    parser.add_argument("patient", metavar="PATIENT", type=Path, help=PATIENT_HELP)
+    add = parser.add_argument_group("what to export", "Give one or more.").add_argument
+    for kind, (metavar, text) in _DESTINATIONS.items():
+        add(f"--{kind}", metavar=metavar, type=Path, help=text)
+    add("--overwrite", action="store_true", help="replace files that exist")
+    add("--labels", metavar="SCHEME", type=str.lower, choices=SCHEMES, help=f"for --nifti: {', '.join(SCHEMES)}")
+    add("--on-t1c", action="store_true", help="for --nifti: on the T1c's own grid instead of the 1 mm one")
+    add("--plane", type=str.lower, choices=("axial", "coronal", "sagittal", "3d"), help="for --png")
+    add("--sequence", type=str.lower, choices=SEQUENCES, help="for --png")
+    add("--slice", metavar="NUMBER", type=int, help="for --png, as the window counts; by default through the tumour")
+    add_clinical_options(parser)
+    add_survival_options(parser)
+    parser.set_defaults(survival_model=None)
+    add_style_options(parser)
+    add_scan_choices(parser)
+    return parser
+
+
+def _export(given: argparse.Namespace, wanted: dict[str, Path]) -> None:
+    from brats_viewer import wording
+    from brats_viewer.analysis import amended
+    from brats_viewer.core.stopwatch import Stopwatch
+    from brats_viewer.export.formats import Export, Request
+    from brats_viewer.intake.assign import choice_of
+    from brats_viewer.opening import load_study
+    from brats_viewer.results import compute_results
+    from brats_viewer.segmentation.pipeline import segment
+    from brats_viewer.store.journal import stored_case
+    from brats_viewer.survival.library import checked_choice
+
+    entries = (given.name, given.age, given.resection, given.postoperative, given.diagnosis, given.idh, given.mgmt)
+    clinical, options, stopwatch = Clinical(*entries), chosen_model(given), Stopwatch()
+    scheme = SCHEMES[given.labels or OWN_SCHEME.name]
+    request = Request(wanted, style_of(given), scheme, given.on_t1c, given.plane, given.sequence, given.slice)
+    choice = choice_of(given.study, *(getattr(given, sequence) for sequence in SEQUENCES))
+    case = stored_case(load_study(given.patient, choice, stopwatch=stopwatch))
+    request.check(case.study, case.snapshot().input_files, given.overwrite)
+
+    was_signed = case.sign_off is not None
+    case.clinical = amended(case.clinical, clinical)
+    if given.survival_model:
+        case.survival_choice = checked_choice(given.survival_model, case.survival_choice.hidden)
+    if given.hide_survival:
+        case.survival_choice = replace(case.survival_choice, hidden=True)
+    if case.mask.is_blank:
+        print("No outline is stored for this patient, so the model is run.")
+    with stopwatch.timing("segment"):
+        if case.mask.is_blank:
+            case.use(segment(case.study, options))
+    export = Export(case.snapshot(), request, partial(compute_results, stopwatch=stopwatch), stopwatch=stopwatch)
+    written = export.write(given.overwrite)
+    print(wording.outline_status(export.results))
+    if was_signed and case.sign_off is None:
+        print("Note: the clinical entries differ from those signed off, so this export is not signed off.")
+    print(*(f"Note: {note}" for note in export.notes()), *(f"Saved {path}" for path in written), sep="\n")

@@ -1,0 +1,33 @@
+"""The options that say who the patient is and how the report looks."""
+
+import argparse
+from pathlib import Path
+
+from brats_viewer.cli.survival_options import add_marker_options
+from brats_viewer.core.clinical import RESECTIONS, parse_age
+from brats_viewer.core.report_style import PAPERS, ReportStyle, chosen_style
+
+
+def add_clinical_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--age", metavar="YEARS", type=parse_age, help="overrides the DICOM header; with no age, survival is withheld")
+    add(
+        "--resection", type=str.lower, choices=RESECTIONS, help="gross total, subtotal or biopsy; planned or done since"
+    )
+    add("--name", metavar="TEXT", default="", help="the patient's name, for the report")
+    add("--postoperative", action="store_true", help="the scan was made after surgery; withholds survival")
+    add("--diagnosis", metavar="TEXT", default="", help="anything but glioblastoma withholds survival")
+    add_marker_options(parser)
+
+
+def add_style_options(parser: argparse.ArgumentParser, *, deidentify: bool = True) -> None:
+    add = parser.add_argument_group("the report", "Paper, institution and logo default to the window's.").add_argument
+    add("--paper", type=str.lower, choices=PAPERS)
+    add("--institution", metavar="TEXT")
+    add("--logo", metavar="FILE", type=Path, help="PNG or JPEG")
+    if deidentify:
+        add("--deidentify", action="store_true", help="leave out names, ids, dates, free text and the face")
+
+
+def style_of(arguments: argparse.Namespace) -> ReportStyle:
+    return chosen_style(arguments.paper, arguments.institution, arguments.logo, getattr(arguments, "deidentify", False))

@@ -1,0 +1,46 @@
+"""Results with nothing left that names the patient, the reader, a date or a file."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from brats_viewer.core.outline import Source
+from brats_viewer.core.remarks import Remarks
+from brats_viewer.results import Results, compute_results
+
+WITHHELD = "withheld"
+OLDEST_SHOWN_YEARS = 90
+"""Few people are older, so a higher age would single one out."""
+
+
+def deidentified(results: Results) -> Results:
+    """Free text goes whole, since a name cannot be told from other words. The pictures are the report's concern."""
+    snapshot = results.snapshot
+    study, outline, clinical = snapshot.study, snapshot.outline, snapshot.clinical
+    if study.deidentified:
+        return results
+    diagnosis = clinical.diagnosis and ("Not glioblastoma" if clinical.other_diagnosis else "Glioblastoma")
+    clinical = replace(clinical, name="", diagnosis=diagnosis)
+    # The reason for withholding an estimate can quote the diagnosis.
+    results = compute_results(replace(snapshot, clinical=clinical), results)
+    age_years = clinical.age_years and min(clinical.age_years // 1, OLDEST_SHOWN_YEARS)
+    clinical = replace(clinical, age_years=age_years)
+    series = dict.fromkeys(study.series, WITHHELD)
+    key_images = tuple(replace(image, caption="") for image in snapshot.remarks.key_images)
+    anonymous = replace(
+        snapshot,
+        study=replace(
+            study,
+            patient_id="",
+            folder=Path(),
+            date="",
+            series=series,
+            clinical=clinical,
+            dicom=None,
+            deidentified=True,
+        ),
+        clinical=clinical,
+        outline=replace(outline, name=f"(name {WITHHELD})") if outline.source is Source.FILE else outline,
+        sign_off=snapshot.sign_off and replace(snapshot.sign_off, reader="", time=""),
+        remarks=Remarks(key_images=key_images),
+    )
+    return replace(results, snapshot=anonymous)

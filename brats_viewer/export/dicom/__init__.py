@@ -1,0 +1,25 @@
+"""DICOM objects that join the T1c's study."""
+
+from io import BytesIO
+
+from highdicom import SOPClass
+
+from brats_viewer.export.dicom.document import encapsulated_pdf
+from brats_viewer.export.dicom.measurements import measurement_report
+from brats_viewer.export.dicom.segmentation import segmentation_object
+from brats_viewer.export.dicom.source import source_images
+from brats_viewer.results import Results
+
+
+def dicom_objects(results: Results, pdf: bytes, institution: str) -> tuple[bytes, bytes, bytes]:
+    """The segmentation, the measurements, which refer to that very segmentation, and the report."""
+    images = source_images(results.snapshot.study)
+    segmentation = segmentation_object(results, images)
+    measurements = measurement_report(results, images[0], segmentation, institution)
+    return _encoded(segmentation), _encoded(measurements), _encoded(encapsulated_pdf(pdf, images[0]))
+
+
+def _encoded(dataset: SOPClass) -> bytes:
+    stream = BytesIO()
+    dataset.save_as(stream, enforce_file_format=True)
+    return stream.getvalue()

@@ -1,0 +1,115 @@
+"""Volumes and diameters as a TID 1500 measurement report."""
+
+import math
+from datetime import datetime
+from typing import Any
+
+import highdicom as hd
+import numpy as np
+from pydicom.dataset import Dataset
+from pydicom.sr.coding import Code
+from pydicom.uid import generate_uid
+
+from brats_viewer import wording
+from brats_viewer.core.dicom_source import MANUFACTURER, SEGMENT_CODES
+from brats_viewer.core.labels import Compartment
+from brats_viewer.export.dicom.segmentation import ABNORMAL_STRUCTURE, BRAIN
+from brats_viewer.export.dicom.source import new_series
+from brats_viewer.results import Results
+
+Group = hd.sr.VolumetricROIMeasurementsAndQualitativeEvaluations | hd.sr.MeasurementsAndQualitativeEvaluations
+
+_VOLUME, _MILLILITRE = Code("118565006", "SCT", "Volume"), Code("mL", "UCUM", "milliliter")
+_AXES = Code("103339001", "SCT", "Long Axis"), Code("103340004", "SCT", "Short Axis")
+_MILLIMETRE = Code("mm", "UCUM", "millimeter")
+_NEOPLASM = Code("108369006", "SCT", "Neoplasm")
+_PROCEDURE = Code("25056-3", "LN", "MRI unspecified body region")
+_DEVICE = hd.sr.CodedConcept("121007", "DCM", "Device")
+
+
+def measurement_report(
+    results: Results, image: Dataset, segmentation: hd.seg.Segmentation, institution: str
+) -> hd.sr.Comprehensive3DSR:
+    """The numbers are those of the working grid, as everywhere else. A sign-off makes it a verified report."""
+    device = hd.sr.DeviceObserverIdentifyingAttributes(generate_uid(None, [MANUFACTURER]), name=MANUFACTURER)
+    content = hd.sr.MeasurementReport(
+        hd.sr.ObservationContext(observer_device_context=hd.sr.ObserverContext(_DEVICE, device)),
+        _PROCEDURE,
+        [*_volumes(results, image, segmentation), *_diameters(results, image)],
+    )
+    sign_off = results.snapshot.sign_off
+    made = hd.sr.Comprehensive3DSR(
+        [segmentation],
+        content,
+        is_complete=True,
+        is_final=bool(sign_off),
+        is_verified=bool(sign_off),
+        verifying_observer_name=_one_value(sign_off.reader).replace("^", " ").replace("=", " ") + "^"
+        if sign_off
+        else None,
+        verifying_organization=(_one_value(institution) or "Not given") if sign_off else None,
+        **new_series(9002, "Glioma measurements (research only)"),
+    )
+    if sign_off:
+        made.VerifyingObserverSequence[
+            0
+        ].VerificationDateTime = f"{datetime.fromisoformat(sign_off.time):%Y%m%d%H%M%S%z}"
+    return made
+
+
+def _volumes(results: Results, image: Dataset, segmentation: hd.seg.Segmentation) -> list[Group]:
+    segments = {segment.SegmentLabel: segment for segment in segmentation.SegmentSequence}
+    groups: list[Group] = []
+    for row in wording.volume_rows(results.volumes):
+        if row.volume_ml is None:
+            continue
+        shared: dict[str, Any] = {
+            "finding_category": ABNORMAL_STRUCTURE,
+            "finding_sites": [hd.sr.FindingSite(BRAIN)],
+            "measurements": [hd.sr.Measurement(_VOLUME, row.volume_ml, _MILLILITRE)],
+        }
+        if segment := segments.get(row.title):
+            series = hd.sr.SourceSeriesForSegmentation(image.SeriesInstanceUID)
+            group: Group = hd.sr.VolumetricROIMeasurementsAndQualitativeEvaluations(
+                hd.sr.TrackingIdentifier(segment.TrackingUID, row.title),
+                referenced_segment=hd.sr.ReferencedSegment(
+                    segmentation.SOPClassUID, segmentation.SOPInstanceUID, segment.SegmentNumber, source_series=series
+                ),
+                finding_type=segment.segmented_property_type,
+                **shared,
+            )
+        else:
+            group = hd.sr.MeasurementsAndQualitativeEvaluations(
+                hd.sr.TrackingIdentifier(identifier=row.title), finding_type=_NEOPLASM, **shared
+            )
+        groups.append(group)
+    return groups
+
+
+def _diameters(results: Results, image: Dataset) -> list[Group]:
+    """Each with its line in the T1c's frame of reference."""
+    to_lps = np.diag([-1, -1, 1]) @ results.snapshot.study.grid.affine[:3]
+    groups: list[Group] = []
+    for number, lesion in enumerate(results.findings.lesions, 1):
+        if (diameters := lesion.diameters) is None:
+            continue
+        lines = sorted(diameters.lines, key=lambda line: -math.dist(*line))
+        measurements = []
+        for name, length_mm, line in zip(_AXES, diameters.lengths_mm, lines, strict=True):
+            ends = np.array([to_lps @ [*end, diameters.slice_index, 1] for end in line])
+            place = hd.sr.CoordinatesForMeasurement3D("POLYLINE", ends, image.FrameOfReferenceUID)
+            measurements.append(hd.sr.Measurement(name, length_mm, _MILLIMETRE, referenced_coordinates=[place]))
+        groups.append(
+            hd.sr.MeasurementsAndQualitativeEvaluations(
+                hd.sr.TrackingIdentifier(identifier=f"Lesion {number}"),
+                finding_type=Code(*SEGMENT_CODES[Compartment.ENHANCING]),
+                finding_sites=[hd.sr.FindingSite(BRAIN)],
+                measurements=measurements,
+            )
+        )
+    return groups
+
+
+def _one_value(text: str) -> str:
+    """As DICOM's short strings allow it: on one line, with no backslash, and in 63 bytes."""
+    return " ".join(text.replace("\\", " ").split()).encode(errors="replace")[:63].decode(errors="ignore")

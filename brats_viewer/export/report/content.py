@@ -1,0 +1,171 @@
+"""What the report says, as the template takes it."""
+
+from datetime import datetime
+from functools import cache
+from importlib.metadata import version
+from io import BytesIO
+from typing import Any
+
+from PIL import Image
+
+from brats_viewer import __version__, wording
+from brats_viewer.core.clinical import IDH_STATES, MGMT_STATES, RESECTIONS
+from brats_viewer.core.labels import millilitres
+from brats_viewer.core.outline import Source
+from brats_viewer.core.report_style import ReportStyle
+from brats_viewer.export.anonymous import OLDEST_SHOWN_YEARS, WITHHELD
+from brats_viewer.export.findings import OUTDATED, findings_of
+from brats_viewer.export.nifti import mask_checksum
+from brats_viewer.export.report.pictures import Pictures, as_svg
+from brats_viewer.features import wording as lesion_wording
+from brats_viewer.features.catalogue import CATALOGUE, INTENSITY_SCALE
+from brats_viewer.features.paper_sets import AGE, ISLAM_50, SUTER_30
+from brats_viewer.render.slices import CHANGE_COLOURS, COLOURS
+from brats_viewer.results import Results
+from brats_viewer.survival import wording as survival_wording
+
+_NOT_GIVEN = "not given"
+_NO_PICTURES = "The skull could not be removed, so the pictures are left out: they would show the face."
+_PAPERS = {
+    "Suter et al. 2018: the 30 selected features, by importance": SUTER_30,
+    "Islam et al. 2018: the 50 selected features": ISLAM_50,
+}
+
+
+def report_content(results: Results, style: ReportStyle) -> dict[str, Any]:
+    study, pictures, findings = results.snapshot.study, Pictures(results), findings_of(results)
+    named = not study.deidentified
+    return {
+        "paper": {"a4": "a4", "letter": "us-letter"}[style.paper],
+        "institution": style.institution if named else "",
+        "logo": as_svg(style.logo, "png", Image.open(BytesIO(style.logo)).size) if style.logo and named else None,
+        "created": f"Made {datetime.now().astimezone():%Y-%m-%d %H:%M %Z}" if named else "De-identified",
+        "dated": named,
+        "notice": wording.RESEARCH_ONLY,
+        "synthetic": wording.SYNTHETIC if study.synthetic else None,
+        "id": study.patient_id if named else "De-identified patient",
+        "patient": _patient(results),
+        "status": wording.outline_status(results),
+        "signed": results.snapshot.sign_off is not None,
+        "review": _review(results),
+        "findings": findings._asdict(),
+        "comments": results.snapshot.remarks.comments,
+        "alerts": [
+            *wording.warnings(results),
+            *[OUTDATED] * findings.outdated,
+            *[_NO_PICTURES] * (not pictures.allowed),
+        ],
+        "planes": pictures.planes(),
+        "sequences": pictures.sequences(),
+        "in_3d": pictures.in_3d(),
+        "key_images": pictures.key_images(),
+        "volumes": [
+            {"title": row.title, "text": row.text, "colour": row.compartment and COLOURS[row.compartment]}
+            for row in wording.volume_rows(results.volumes)
+        ],
+        **_lesions(results),
+        "survival": survival_wording.report_content(results.survival),
+        "papers": _papers(results),
+        "intensity_scale": INTENSITY_SCALE,
+        "changes": _changes(results, pictures),
+        "intake": [wording.preparation(study), *(study.warnings or ["No warnings."])],
+        "provenance": _provenance(results),
+    }
+
+
+def _patient(results: Results) -> list[tuple[str, str]]:
+    study, clinical = results.snapshot.study, results.snapshot.clinical
+    unnamed = WITHHELD if study.deidentified else _NOT_GIVEN
+    age = "" if clinical.age_years is None else f"{clinical.age_years:g} years"
+    if study.deidentified and clinical.age_years == OLDEST_SHOWN_YEARS:
+        age += " or older"
+    markers = {"IDH": IDH_STATES.get(clinical.idh or ""), "MGMT": MGMT_STATES.get(clinical.mgmt or "")}
+    return [
+        ("Patient", " ".join(clinical.name.split()) or unnamed),
+        ("Study date", study.date or unnamed),
+        ("ID", study.patient_id or unnamed),
+        ("Scans", ", ".join(s.title for s in study.scans) + ("; post-operative" if clinical.postoperative else "")),
+        ("Age, sex", ", ".join(filter(None, [age or "age not given", study.sex]))),
+        ("Resection", RESECTIONS.get(clinical.resection or "", _NOT_GIVEN)),
+        ("Diagnosis", " ".join(clinical.diagnosis.split()) or _NOT_GIVEN),
+        ("Markers", ", ".join(f"{name} {state.lower()}" for name, state in markers.items() if state) or _NOT_GIVEN),
+    ]
+
+
+def _review(results: Results) -> str:
+    snapshot = results.snapshot
+    if snapshot.sign_off:
+        return "Signed off by a reader." if snapshot.study.deidentified else wording.review_status(snapshot.sign_off)
+    if results.corrections.total_ml:
+        return "Edited by a reader, not signed off."
+    return "Automatic, not reviewed." if snapshot.outline.source is Source.MODEL else "Not reviewed."
+
+
+def _lesions(results: Results) -> dict[str, Any]:
+    findings = results.findings
+    lesions = [
+        {
+            "place": lesion_wording.place_title(lesion),
+            "where": lesion_wording.place_phrase(lesion.location) if lesion.location else "",
+            "volume": lesion_wording.volume_text(lesion),
+            "diameters": lesion_wording.diameters_text(lesion),
+            "measurable": lesion_wording.measurable_text(lesion),
+            "slice": str(lesion.diameters.slice_index + 1) if lesion.diameters else "",
+        }
+        for lesion in findings.lesions
+    ]
+    return {
+        "lesions": lesions,
+        "specks": lesion_wording.specks_sentence(findings),
+        "location": lesion_wording.location_sentence(findings),
+        "ring_rule": lesion_wording.RING_RULE,
+        "by_atlas": lesion_wording.BY_ATLAS,
+    }
+
+
+def _papers(results: Results) -> list[dict[str, Any]]:
+    def row(name: str) -> tuple[str, str]:
+        if name == AGE:
+            return "Age (years)", wording.feature_text(results, name)
+        group, feature = CATALOGUE[name]
+        return f"{group.title}: {wording.feature_title(feature)}", wording.feature_text(results, name)
+
+    papers = {} if wording.empty_finding(results) else _PAPERS
+    return [{"title": title, "rows": list(map(row, names))} for title, names in papers.items()]
+
+
+def _changes(results: Results, pictures: Pictures) -> dict[str, Any]:
+    corrections = results.corrections
+    amounts = {
+        "added": corrections.added_ml,
+        "removed": corrections.removed_ml,
+        "relabelled": corrections.relabelled_ml,
+    }
+    drawn = [str(number) for number, lesion in enumerate(results.findings.lesions, 1) if lesion.by_reader]
+    lines = [
+        wording.outline_status(results),
+        *[f"The diameters of lesion {', '.join(drawn)} were drawn by the reader."] * bool(drawn),
+        *["The findings paragraph is the reader's."] * findings_of(results).by_reader,
+    ]
+    return {
+        "lines": lines,
+        "pictures": pictures.corrections() if corrections.total_ml else [],
+        "legend": [(CHANGE_COLOURS[how], f"{how.capitalize()} {millilitres(ml)}") for how, ml in amounts.items() if ml],
+    }
+
+
+def _provenance(results: Results) -> list[tuple[str, str]]:
+    study, outline = results.snapshot.study, results.snapshot.outline
+    origin = {Source.MODEL: "Model", Source.FILE: "Label map"}.get(outline.source)
+    return [
+        ("Software", f"BraTS Viewer {__version__} ({_libraries()})"),
+        *([(origin, outline.name + (f", on {outline.device}" if outline.device else ""))] if origin else []),
+        *([("Survival model", name)] if (name := getattr(results.survival, "model", None)) else []),
+        *((sequence.title, title) for sequence, title in study.series.items() if not study.deidentified),
+        ("Mask SHA-256", mask_checksum(study, results.snapshot.labels)),
+    ]
+
+
+@cache
+def _libraries() -> str:
+    return ", ".join(f"{name} {version(name)}" for name in ("torch", "numpy", "SimpleITK", "typst"))

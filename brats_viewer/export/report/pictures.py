@@ -1,0 +1,133 @@
+"""The report's pictures, as the template takes them. Letters, lines and lengths are left to it, so they stay sharp."""
+
+import base64
+import math
+from dataclasses import replace
+from functools import partial
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from brats_viewer.core.errors import InputError
+from brats_viewer.core.labels import TRACE_ENHANCEMENT_ML
+from brats_viewer.core.orientation import Plane
+from brats_viewer.core.remarks import KeyImage
+from brats_viewer.core.study import Sequence
+from brats_viewer.features.wording import diameters_text
+from brats_viewer.render.channels import channel_of
+from brats_viewer.render.picture import Frame, slice_picture
+from brats_viewer.render.relief import reliefs
+from brats_viewer.render.slices import CHANGE_COLOURS, COLOURS, changes, colour_table, to_grey, tumour_focus
+from brats_viewer.results import Results
+
+Picture = dict[str, Any]
+
+_LARGE, _SMALL, _PANE = 660, 520, 1000
+_OUTLINES, _NO_OUTLINES = colour_table(COLOURS, 0.07), colour_table({}, 0)
+_CHANGES = colour_table(dict(enumerate(CHANGE_COLOURS.values(), 1)), 0.5)
+_CHANGES[1] = 0
+
+
+class Pictures:
+    """There are none where the face has to be hidden and cannot be told from the brain."""
+
+    def __init__(self, results: Results) -> None:
+        self._study, self._labels = study, labels = results.snapshot.study, results.snapshot.labels
+        self._results = results
+        self.allowed = study.brain_is_known or not study.deidentified
+        lesions = results.findings.lesions
+        self._focus = lesions[0].focus if lesions and lesions[0].diameters else tumour_focus(study, labels)
+        enhances = results.volumes.enhancing_ml >= TRACE_ENHANCEMENT_ML
+        order = [Sequence.T1C] * enhances + [Sequence.FLAIR, Sequence.T2, Sequence.T1C, Sequence.T1]
+        self._channel = next(sequence for sequence in order if sequence in study.scans).title
+
+    def planes(self) -> list[Picture]:
+        return self._slices([self._through_focus(plane, self._channel) for plane in Plane], _LARGE, diameters=True)
+
+    def sequences(self) -> list[Picture]:
+        return self._slices([self._through_focus(Plane.AXIAL, each.title) for each in self._study.scans], _SMALL)
+
+    def key_images(self) -> list[Picture]:
+        return self._slices(list(self._results.snapshot.remarks.key_images), _LARGE, diameters=True)
+
+    def in_3d(self, pixels: int = _SMALL) -> list[Picture]:
+        views = reliefs(self._study, self._labels, pixels) if self.allowed else []
+        return [self._entry(view.picture, view.frame, view.title) for view in views]
+
+    def corrections(self) -> list[Picture]:
+        """In each plane, the slice that changed most."""
+        original = self._results.snapshot.outline.labels.full(self._labels.shape)
+        changed, pictures = np.nonzero(original != self._labels), []
+        for plane in Plane if self.allowed and changed[0].size else ():
+            view = KeyImage(plane.axis, int(np.bincount(changed[plane.axis]).argmax()), self._channel)
+            kinds = changes(plane.cut(self._labels, view.index), plane.cut(original, view.index))
+            pictures.append(self._slice(view, kinds, _CHANGES, _SMALL))
+        return pictures
+
+    def pane(self, plane_name: str, sequence: str | None, slice_number: int | None) -> list[Picture]:
+        if not self.allowed:
+            raise InputError("The skull could not be removed, so a picture would show the face.")
+        if plane_name == "3d":
+            return self.in_3d(_PANE)
+        plane = Plane[plane_name.upper()]
+        if sequence and Sequence(sequence) not in self._study.scans:
+            raise InputError(f"This patient has no {Sequence(sequence).title}.")
+        view = self._through_focus(plane, Sequence(sequence).title if sequence else self._channel)
+        if slice_number is not None:
+            if not 1 <= slice_number <= (count := self._labels.shape[plane.axis]):
+                raise InputError(f"There is no {plane_name} slice {slice_number}; they run from 1 to {count}.")
+            view = replace(view, index=slice_number - 1)
+        return self._slices([view], _PANE, diameters=True)
+
+    def _through_focus(self, plane: Plane, channel: str) -> KeyImage:
+        return KeyImage(plane.axis, self._focus[plane.axis], channel)
+
+    def _slices(self, views: list[KeyImage], pixels: int, *, diameters: bool = False) -> list[Picture]:
+        pictures = []
+        for view in views if self.allowed else ():
+            labels = Plane(view.plane).cut(self._labels, view.index)
+            colours = _OUTLINES if view.outlined else _NO_OUTLINES
+            pictures.append(self._slice(view, labels, colours, pixels, diameters=diameters and view.outlined))
+        return pictures
+
+    def _slice(
+        self, view: KeyImage, labels: np.ndarray, colours: np.ndarray, pixels: int, *, diameters: bool = False
+    ) -> Picture:
+        study, plane = self._study, Plane(view.plane)
+        cut = partial(plane.cut, index=view.index)
+        channel = channel_of(study, view.channel)
+        grey = to_grey(channel.read(cut), view.window or channel.window)
+        if study.deidentified:
+            grey *= cut(study.brain)
+        frame = Frame.of(study, plane, view.centre, view.zoom)
+        entry = self._entry(slice_picture(frame, grey, labels, colours, pixels), frame, f"{plane.title} {view.channel}")
+        entry |= {"slice": f"Slice {view.index + 1}", "caption": view.caption}
+        for ruler in view.rulers:
+            entry["marks"].append({"lines": [[*map(frame.locate, ruler)]], "text": f"{math.dist(*ruler):.1f} mm"})
+        for lesion in self._results.findings.lesions if diameters and plane is Plane.AXIAL else ():
+            if lesion.diameters and lesion.diameters.slice_index == view.index:
+                lines = [[frame.locate((*end, view.index)) for end in line] for line in lesion.diameters.lines]
+                entry["marks"].append({"lines": lines, "text": diameters_text(lesion)})
+        return entry
+
+    def _entry(self, picture: Image.Image, frame: Frame, title: str) -> Picture:
+        picture.save(encoded := BytesIO(), "JPEG", quality=90, subsampling=0)
+        return {
+            "svg": as_svg(encoded.getvalue(), "jpeg", picture.size),
+            "title": title,
+            **frame.plane.letters._asdict(),
+            "side_mm": frame.side_mm,
+            "synthetic": self._study.synthetic,
+            "slice": "",
+            "caption": "",
+            "marks": [],
+        }
+
+
+def as_svg(content: bytes, kind: str, size: tuple[int, int]) -> str:
+    """Typst takes only text from memory, and a patient's pictures should not pass through temporary files."""
+    sides = 'width="{}" height="{}"'.format(*size)
+    image = f'<image {sides} href="data:image/{kind};base64,{base64.b64encode(content).decode()}"/>'
+    return f'<svg xmlns="http://www.w3.org/2000/svg" {sides}>{image}</svg>'

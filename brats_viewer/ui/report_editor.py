@@ -1,0 +1,173 @@
+"""What the reader writes for the report: findings, comments, and the key images' captions."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtWidgets import (
+    QFrame,
+    QHBoxLayout,
+    QLineEdit,
+    QListWidget,
+    QPlainTextEdit,
+    QPushButton,
+    QToolTip,
+    QVBoxLayout,
+    QWidget,
+)
+
+from brats_viewer.case import Case
+from brats_viewer.core.clinical import LONGEST_TEXT
+from brats_viewer.core.remarks import LONGEST_REMARK
+from brats_viewer.export.findings import automatic_findings, findings_of, with_findings
+from brats_viewer.results import Results
+from brats_viewer.ui import dialogs
+from brats_viewer.ui.theme import label, styled
+from brats_viewer.ui.workspace import Workspace
+
+_PAUSE_MS = 400
+
+
+class ReportEditor(QWidget):
+    """Findings are tied to the results that were on show while they were typed."""
+
+    def __init__(self, workspace: Workspace, case: Case) -> None:
+        super().__init__()
+        self._workspace, self._case = workspace, case
+        self._seen: Results | None = None
+        self._findings_typed = False
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self.findings, self.comments = _TextBox(), _TextBox()
+        self.findings.setEnabled(False)
+        self.comments.show_text(case.remarks.comments)
+        self.keep, self.reset = button("My text is correct now"), button("Use the automatic text")
+        self.warning, self._automatic = styled(QFrame(), "caution"), label(wrap=True)
+        self._automatic.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.images, self.caption, self.remove = QListWidget(), QLineEdit(maxLength=LONGEST_TEXT), button("Remove")
+        self.caption.setPlaceholderText("Caption")
+        self._no_images = label("Press Ctrl+B on a slice to add it to the report.", "quiet", wrap=True)
+        self._assemble()
+        self._pause.timeout.connect(self.save)
+        self.findings.textChanged.connect(self._type_findings)
+        self.comments.textChanged.connect(self._pause.start)
+        self.keep.clicked.connect(lambda: self._settle_findings(self.findings.toPlainText()))
+        self.reset.clicked.connect(self._reset_findings)
+        self.images.currentRowChanged.connect(self._show_caption)
+        self.caption.textEdited.connect(self._change_image)
+        self.remove.clicked.connect(lambda: self._change_image(None))
+        workspace.results.changed.connect(self._refresh)
+        self.setEnabled(not workspace.read_only)
+        self._list_images()
+        self._refresh()
+
+    def save(self) -> None:
+        self._pause.stop()
+        remarks = replace(self._case.remarks, comments=self.comments.toPlainText().strip())
+        if self._findings_typed and self._seen:
+            edited = with_findings(remarks, self.findings.toPlainText(), self._seen)
+            # Mending one number does not vouch for the others, so outdated text stays so until it is confirmed.
+            stays_outdated = edited.findings and not self.warning.isHidden()
+            remarks = replace(edited, findings_basis=remarks.findings_basis) if stays_outdated else edited
+        self._findings_typed = False
+        self._case.remarks = remarks
+
+    def _assemble(self) -> None:
+        inside = QVBoxLayout(self.warning)
+        inside.addWidget(self._automatic)
+        inside.addWidget(self.keep, alignment=Qt.AlignmentFlag.AlignRight)
+        self.warning.hide()
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addLayout(row(label("Findings", "heading"), self.reset))
+        column.addWidget(self.warning)
+        column.addWidget(self.findings, 3)
+        column.addWidget(label("Comments", "heading"))
+        column.addWidget(self.comments, 2)
+        column.addWidget(label("Key images", "heading"))
+        column.addWidget(self._no_images)
+        column.addWidget(self.images, 1)
+        column.addLayout(row(self.caption, self.remove))
+
+    def _refresh(self) -> None:
+        results = self._workspace.results
+        if self._findings_typed or not results.is_current or self._workspace.case is not self._case:
+            return
+        assert results.latest
+        self._seen, own = results.latest, self._case.remarks.findings
+        automatic = automatic_findings(self._seen)
+        # A box that the reader has just emptied stays so, for them to type into.
+        if own or self.findings.toPlainText().strip() or not self.findings.hasFocus():
+            self.findings.show_text(own or automatic)
+        self.findings.setEnabled(True)
+        self.reset.setEnabled(bool(own))
+        self._automatic.setText(
+            "The outline or the measurements changed after you wrote the text below, "
+            f"so the report now says instead:\n\n{automatic}"
+        )
+        self.warning.setVisible(findings_of(self._seen).outdated)
+
+    def _type_findings(self) -> None:
+        self._findings_typed = True
+        self._pause.start()
+
+    def _reset_findings(self) -> None:
+        if dialogs.confirm(self, "Discard your own findings paragraph?", "Discard"):
+            self._settle_findings("")
+
+    def _settle_findings(self, text: str) -> None:
+        self.save()
+        if self._seen:
+            self._case.remarks = with_findings(self._case.remarks, text, self._seen)
+            self.findings.show_text(self._case.remarks.findings or automatic_findings(self._seen))
+            self.warning.hide()
+
+    def _list_images(self) -> None:
+        images = self._case.remarks.key_images
+        self.images.clear()
+        self.images.addItems([image.title for image in images])
+        self.images.setCurrentRow(len(images) - 1)
+        for widget in (self.images, self.caption, self.remove):
+            widget.setVisible(bool(images))
+        self._no_images.setVisible(not images)
+
+    def _show_caption(self, index: int) -> None:
+        self.caption.setText(next((image.caption for image in self._case.remarks.key_images[index : index + 1]), ""))
+
+    def _change_image(self, caption: str | None) -> None:
+        """None removes the chosen image."""
+        images, index = list(self._case.remarks.key_images), self.images.currentRow()
+        images[index : index + 1] = [] if caption is None else [replace(images[index], caption=caption)]
+        self._case.remarks = replace(self._case.remarks, key_images=tuple(images))
+        if caption is None:
+            self._list_images()
+
+
+class _TextBox(QPlainTextEdit):
+    """An edit that would pass the limit is taken back whole, so no text is ever cut off unseen."""
+
+    def __init__(self) -> None:
+        super().__init__(tabChangesFocus=True)
+        self.setMinimumHeight(3 * self.fontMetrics().height())
+        self.textChanged.connect(self._hold_to_limit)
+
+    def show_text(self, text: str) -> None:
+        if text.strip() != self.toPlainText().strip():
+            with QSignalBlocker(self):
+                self.setPlainText(text)
+
+    def _hold_to_limit(self) -> None:
+        if len(self.toPlainText()) > LONGEST_REMARK:
+            self.undo()
+            QToolTip.showText(self.mapToGlobal(self.rect().center()), f"At most {LONGEST_REMARK} characters", self)
+
+
+def button(title: str) -> QPushButton:
+    """Not one that Return presses, since Return ends a caption."""
+    return QPushButton(title, autoDefault=False)
+
+
+def row(wide: QWidget, *others: QWidget) -> QHBoxLayout:
+    layout = QHBoxLayout()
+    layout.addWidget(wide, 1)
+    for widget in others:
+        layout.addWidget(widget)
+    return layout

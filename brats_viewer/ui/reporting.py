@@ -1,0 +1,78 @@
+"""The reader's part in the report, from the main window: key images, the report's window, and outdated findings."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from brats_viewer.core.remarks import MOST_KEY_IMAGES, KeyImage
+from brats_viewer.export.findings import findings_of
+from brats_viewer.ui.notices import Notice
+from brats_viewer.ui.report_window import ReportWindow
+
+if TYPE_CHECKING:
+    from brats_viewer.ui.window import MainWindow
+
+_OUTDATED = (
+    "The outline or the measurements changed after you edited the findings. "
+    "Until you review your text, the report has the automatic paragraph."
+)
+
+
+class Reporting:
+    def __init__(self, window: "MainWindow") -> None:
+        self.dialog: ReportWindow | None = None
+        self._window, self._workspace = window, window.desk.workspace
+        self._was_outdated = False
+        self._workspace.results.changed.connect(self._watch_findings)
+
+    def show_report(self) -> None:
+        if self._workspace.case and self.dialog is None:
+            self.dialog = ReportWindow(self._window, self._workspace.case)
+            self.dialog.finished.connect(self._forget_dialog)
+            self.dialog.open()
+
+    def save_text(self) -> None:
+        """Put into the case what was typed a moment ago."""
+        if self.dialog:
+            self.dialog.editor.save()
+
+    def bookmark(self) -> None:
+        case, view, told = self._workspace.case, self._window.desk.view.now, self._workspace.notices.told
+        if case is None:
+            return
+        axis, images = view.plane.axis, case.remarks.key_images
+        index = int(view.crosshair[axis])
+        rulers = [each.points for each in view.rulers if each.plane is view.plane and each.points[0][axis] == index]
+        window = view.windows.get(view.channel)
+        image = KeyImage(
+            axis,
+            index,
+            view.channel,
+            window and (float(window[0]), float(window[1])),
+            tuple(map(float, view.centre)),
+            view.zoom,
+            view.show_overlay,
+            tuple(tuple(tuple(map(float, point)) for point in ruler) for ruler in rulers),
+        )
+        if image in (replace(each, caption="") for each in images):
+            told.emit("This view is a key image already.")
+        elif len(images) == MOST_KEY_IMAGES:
+            told.emit(f"The report takes {MOST_KEY_IMAGES} key images. Remove one under File > Report.")
+        else:
+            self._workspace.enter(remarks=replace(case.remarks, key_images=(*images, image)))
+            told.emit(f"Key image {len(images) + 1}: {image.title}. Give it a caption under File > Report.")
+
+    def _forget_dialog(self) -> None:
+        self.dialog = None
+
+    def _watch_findings(self) -> None:
+        results = self._workspace.results
+        if results.latest and not results.is_current:
+            return
+        outdated = bool(
+            results.latest and results.latest.snapshot.remarks.findings and findings_of(results.latest).outdated
+        )
+        if not outdated:
+            self._workspace.notices.remove("findings")
+        elif not self._was_outdated:
+            self._workspace.notices.show("findings", Notice(_OUTDATED, "caution", (("Review…", self.show_report),)))
+        self._was_outdated = outdated
