@@ -27,10 +27,11 @@ PARTS_OF_PLACES = {
     "basal ganglia": "Caudate Putamen Pallidum Accumbens",
     "thalamus": "Thalamus",
     "corpus callosum": "CC_",
-    "brainstem": "Brain-Stem VentralDC",
+    "brainstem": "Brain-Stem",
+    "ventral diencephalon": "VentralDC",
     "cerebellum": "Cerebellum",
 }
-SMALL_PLACES = ("insula", "basal ganglia", "thalamus", "corpus callosum", "brainstem")
+SMALL_PLACES = ("insula", "basal ganglia", "thalamus", "corpus callosum", "ventral diencephalon", "brainstem")
 SMALL_PLACE_REACH_MM = 2.5
 
 

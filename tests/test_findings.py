@@ -98,7 +98,7 @@ def ball_at(mni, radius):
         ((-12, -18, 7), 6, "in the left thalamus", "clear"),
         ((28, -65, -38), 10, "in the right cerebellum", "clear"),
         ((-10, 45, 25), 12, "in the left frontal lobe", "reaches"),
-        ((0, 36, 14), 14, "in the frontal lobes on both sides, involving the corpus callosum", "crosses"),
+        ((0, 36, 14), 14, "in the frontal lobes on both sides, involving or displacing the corpus callosum", "crosses"),
         ((0, -28, -32), 6, "in the brainstem, in the midline", "reaches"),
     ],
 )

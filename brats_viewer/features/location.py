@@ -9,7 +9,7 @@ from brats_viewer.features.atlas import LOBES, MNI_OF_VOXEL, PLACES, in_atlas, l
 
 # A lobe counts from a tenth of the tumour. A smaller structure also counts from this many millilitres.
 _LEAST_SHARE = 0.1
-_LEAST_ML = {"insula": 2.0, "basal ganglia": 2.0, "thalamus": 1.5, "corpus callosum": 0.5, "brainstem": 1.0}
+_LEAST_ML = {"insula": 2.0, "basal ganglia": 3.0, "thalamus": 2.0, "corpus callosum": 0.5, "brainstem": 1.5}
 _LEAST_ML_ELSEWHERE = 8.0
 # The atlas' midline is a plane, and mass effect bows the real one by several millimetres.
 _CLEARLY_ACROSS_MM, _AT_MIDLINE_MM = 7.0, 1.0

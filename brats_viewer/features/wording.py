@@ -41,7 +41,7 @@ def location_sentence(findings: Findings) -> str:
 
 
 def place_phrase(location: Location) -> str:
-    """Such as 'in the left temporal and parietal lobes, involving the insula'."""
+    """Such as 'in the left temporal and parietal lobes, involving or displacing the insula'."""
     lobes, deep = location.lobes, location.deep_structures
     named_lobes = f"{_listed(lobes)} lobe{'s' if len(lobes) > 1 or location.side == 'bilateral' else ''}"
     if location.places[0] in lobes:
@@ -52,7 +52,7 @@ def place_phrase(location: Location) -> str:
         phrase = f"in the {location.side} {main}"
     else:
         phrase = f"in the {main}{' on both sides' if location.side == 'bilateral' else ', in the midline'}"
-    return f"{phrase}, involving the {_listed(others)}" if others else phrase
+    return f"{phrase}, involving or displacing the {_listed(others)}" if others else phrase
 
 
 def place_title(lesion: Lesion) -> str:
