@@ -1,86 +1,99 @@
-"""Rebuild resources/models/survival.json, and print how the model scores: fit_survival_model.py COHORTS.csv"""
+"""Rebuild the shipped survival models, and print how they score: fit_survival_model.py DATA WORK
+
+DATA holds survival/, cases.csv and training-pack/. WORK gets what the models are trained on: cohorts.csv, which is
+DATA's with MGMT and the VASARI findings added, and pack/, a cohort folder of the pack's patients with a survival.
+"""
 
 import csv
+import gzip
 import sys
+from io import BytesIO
 from pathlib import Path
-from typing import Any, NamedTuple
 
+import nibabel as nib
 import numpy as np
+from PIL import Image
 
-from brats_viewer.core.labels import TumourVolumes
-from brats_viewer.survival.cox import CoxModel
-from brats_viewer.survival.model import INPUTS, LONG_OVER_DAYS, MODEL_FILE, class_of, model_inputs, read_curve, to_json
+from brats_viewer.cli import main
+from brats_viewer.core.clinical import parse_mgmt
+from brats_viewer.core.tables import csv_bytes
+from brats_viewer.survival.library import shipped_file
 
-RESECTIONS = {"GTR": "gtr", "GTR>90%": "gtr", "STR": "str", "not GTR>90%": "str", "biopsy": "biopsy", "": None}
-VOLUME_COLUMNS = ("et_mm3", "ncr_mm3", "ed_mm3")
-
-
-class Patients(NamedTuple):
-    inputs: np.ndarray
-    days: np.ndarray
-    died: np.ndarray
-    cohorts: np.ndarray
-
-    def select(self, rows: np.ndarray) -> "Patients":
-        return Patients(*(column[rows] for column in self))
-
-
-def read_patients(table: Path) -> Patients:
-    """The complete rows, with each person once."""
-    with table.open(newline="") as stream:
-        rows = [row for row in csv.DictReader(stream) if all(row[name] for name in ("age", "days", *VOLUME_COLUMNS))]
-    rows = [row for row in rows if row["also_in_brats2020"] != "True"]
-    inputs = [
-        model_inputs(
-            float(row["age"]),
-            RESECTIONS[row["resection"]],
-            TumourVolumes(*(float(row[name]) / 1000 for name in VOLUME_COLUMNS)),
-        )
-        for row in rows
-    ]
-    return Patients(
-        np.array(inputs),
-        np.array([float(row["days"]) for row in rows]),
-        np.array([row["event"] == "1" for row in rows]),
-        np.array([row["cohort"] for row in rows]),
-    )
+COHORT_COLUMNS = (
+    "cohort",
+    "id",
+    "age",
+    "days",
+    "event",
+    "resection",
+    "also_in_brats2020",
+    "ncr_mm3",
+    "ed_mm3",
+    "et_mm3",
+)
+# Our name: the table's column, and the values that mean yes.
+VASARI = {
+    "multifocal": ("f9_multifocal_or_multicentric", {"Multifocal"}),
+    "deep_white_matter": ("f21_deep_wm_invasion", {"Present"}),
+    "ependymal": ("f19_ependymal_invasion", {"Present"}),
+    "crosses_midline": ("f23_cet_crosses_midline", {"True"}),
+    "satellites": ("f24_satellites", {"Present"}),
+    "central": ("f1_tumour_location", {"Thalamus", "Corpus Callosum", "Brainstem", "Insula"}),
+    "left": ("f2_side_of_tumour_epicenter", {"Left"}),
+}
+TILES_ACROSS = 12
 
 
-def score(model: CoxModel, patients: Patients) -> dict[str, float]:
-    """Harrell's concordance, and how often the class is right where follow-up is long enough to know it."""
-    risk = model.risk(patients.inputs)
-    died_first = patients.died[:, None] & (patients.days[:, None] < patients.days)
-    concordance = (np.sign(risk[:, None] - risk)[died_first].mean() + 1) / 2
-    known = patients.select(patients.died | (patients.days > LONG_OVER_DAYS))
-    predicted = [read_curve(curve).survival_class for curve in model.curves(known.inputs)]
-    accuracy = np.mean([guess == class_of(days) for guess, days in zip(predicted, known.days, strict=True)])
-    return {"concordance": round(float(concordance), 3), "accuracy": round(float(accuracy), 3)}
+def rows_by(key: str, path: Path) -> dict[str, dict[str, str]]:
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", newline="") as stream:
+        return {row[key]: row for row in csv.DictReader(stream)}
 
 
-def leave_one_cohort_out(patients: Patients) -> dict[str, Any]:
-    cohorts = {
-        str(name): score(
-            CoxModel.fit(*patients.select(patients.cohorts != name)), patients.select(patients.cohorts == name)
-        )
-        for name in np.unique(patients.cohorts)
-    }
-    means = {key: round(float(np.mean([c[key] for c in cohorts.values()])), 3) for key in ("concordance", "accuracy")}
-    return {**means, "cohorts": cohorts}
+def write_cohorts(tables: Path, path: Path) -> Path:
+    mgmt = {id: row["MGMT"] for id, row in rows_by("ID", tables / "upenn_clinical.csv").items()}
+    mgmt |= {id: row["MGMT status"] for id, row in rows_by("ID", tables / "ucsf_clinical.csv").items()}
+    vasari = rows_by("id", tables / "brats2023_vasari.csv.gz")
+    rows: list[list[object]] = [[*COHORT_COLUMNS, "mgmt", *VASARI]]
+    for row in rows_by("id", tables / "cohorts.csv").values():
+        seen = vasari.get(f"BraTS-GLI-{row['id21'][-5:]}-000")
+        findings = [seen and int(seen[f"global__vasari_{column}"] in yes) for column, yes in VASARI.values()]
+        rows.append([*map(row.get, COHORT_COLUMNS), parse_mgmt(mgmt.get(row["upenn_id"] or row["id"], "")), *findings])
+    path.write_bytes(csv_bytes(rows))
+    return path
 
 
-def fit(table: Path) -> tuple[CoxModel, dict[str, Any]]:
-    patients = read_patients(table)
-    validation = {
-        "patients": len(patients.days),
-        "model": leave_one_cohort_out(patients),
-        "age_alone": leave_one_cohort_out(patients._replace(inputs=patients.inputs[:, :1])),
-    }
-    return CoxModel.fit(*patients), validation
+def write_pack(data: Path, folder: Path) -> Path:
+    """The pack holds each sequence as one 8-bit picture of tiled slices, cropped to the brain."""
+    cases = [row for row in rows_by("patient_id", data / "cases.csv").values() if row["split"] == "train"]
+    cases = [row for row in cases if row["survival_days"]]
+    for row in cases:
+        name = row["patient_id"]
+        (folder / name).mkdir(parents=True, exist_ok=True)
+        packed = np.load(data / "training-pack" / f"{name}.npz")
+        x, y, z = packed["brain"].shape
+        arrays = {"seg": packed["labels"]}
+        for sequence in ("t1", "t1c", "t2", "flair"):
+            tiles = np.asarray(Image.open(BytesIO(packed[sequence].tobytes())).convert("L"))
+            slices = tiles.reshape(-1, x, TILES_ACROSS, y).transpose(1, 3, 0, 2).reshape(x, y, -1)
+            arrays[sequence] = slices[..., :z] * packed["brain"]
+        padding = np.column_stack([packed["corner"], np.subtract((240, 240, 155), packed["corner"]) - (x, y, z)])
+        for title, array in arrays.items():
+            image = nib.Nifti1Image(np.pad(array.astype(np.uint8), padding), np.diag([-1, -1, 1, 1]))
+            nib.save(image, folder / name / f"{title}.nii.gz")
+    columns = ("patient_id", "age", "survival_days", "resection")
+    (folder / "survival.csv").write_bytes(csv_bytes([columns, *(map(row.get, columns) for row in cases)]))
+    return folder
+
+
+def train(name: str, *words: object) -> None:
+    if status := main(["survival", "train", *map(str, words), "--out", str(shipped_file(name)), "--overwrite"]):
+        sys.exit(status)
 
 
 if __name__ == "__main__":
-    fitted, scores = fit(Path(sys.argv[1]))
-    MODEL_FILE.write_text(to_json(fitted, scores))
-    print("hazard ratios:", dict(zip(INPUTS, np.exp(fitted.coefficients).round(3).tolist(), strict=True)))
-    for entry in scores.items():
-        print(*entry)
+    data, work = map(Path, sys.argv[1:])
+    work.mkdir(parents=True, exist_ok=True)
+    train("default", write_cohorts(data / "survival", work / "cohorts.csv"))
+    pack, measured = write_pack(data, work / "pack"), work / "pack.csv"
+    train("svc-ensemble", pack, "--save-table", measured, "--method", "svc-ensemble", "--features", "suter-30")
+    train("ann", measured, "--method", "ann")

@@ -1,3 +1,6 @@
+"""The shipped models, and what they say about one patient."""
+
+import json
 import runpy
 from pathlib import Path
 
@@ -7,37 +10,60 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from brats_viewer import Clinical, InputError, Withheld
+from brats_viewer.cli import main
 from brats_viewer.core.clinical import parse_age
 from brats_viewer.core.labels import TumourVolumes
+from brats_viewer.features.paper_sets import ISLAM_50, SUTER_30
 from brats_viewer.survival import wording
-from brats_viewer.survival.cox import DAYS, CoxModel
-from brats_viewer.survival.estimate import estimate_survival
-from brats_viewer.survival.model import shipped_model
+from brats_viewer.survival.curves import DAYS
+from brats_viewer.survival.estimate import explained_estimate
+from brats_viewer.survival.inputs import Subject
+from brats_viewer.survival.library import load_model
 
 TYPICAL = TumourVolumes(enhancing_ml=20, necrosis_ml=10, oedema_ml=50)
 
 
+def estimate(volumes=TYPICAL, features=None, model="default", **entries):
+    return explained_estimate(load_model(model), Subject(Clinical(**{"age_years": 60} | entries), volumes, features or {}))
+
+
+def typical_features(model):
+    predictor = load_model(model).predictor
+    return dict(zip(predictor.inputs, predictor.scale.mean, strict=True))
+
+
 @pytest.mark.parametrize(
-    ("clinical", "volumes", "reason"),
+    ("entries", "reason"),
     [
-        (Clinical(), TYPICAL, "No age"),
-        (Clinical(age_years=17.9), TYPICAL, "child"),
-        (Clinical(age_years=0), TYPICAL, "child"),
-        (Clinical(age_years=60), TumourVolumes(0, 30, 40), "no enhancing tumour"),
-        (Clinical(age_years=60), TumourVolumes(0.01, 30, 40), "beyond a trace"),
-        (Clinical(age_years=60, postoperative=True), TYPICAL, "post-operative"),
-        (Clinical(age_years=60, diagnosis="Metastasis"), TYPICAL, "Metastasis"),
-        (Clinical(age_years=60, diagnosis="recurrent GBM"), TYPICAL, "recurrent"),
-        (Clinical(age_years=60, diagnosis="Glioblastoma, IDH-mutant"), TYPICAL, "IDH-mutant"),
+        ({"age_years": None}, "No age"),
+        ({"age_years": 17.9}, "child"),
+        ({"age_years": 0}, "child"),
+        ({"age_years": 104}, "An age of 104 is far outside"),
+        ({"volumes": TumourVolumes(0, 30, 40)}, "no enhancing tumour"),
+        ({"volumes": TumourVolumes(0.01, 30, 40)}, "beyond a trace"),
+        ({"volumes": TumourVolumes(300, 30, 40)}, "Enhancing tumour of 300 mL is far outside"),
+        ({"volumes": TumourVolumes(30, 30, 600)}, "Oedema of 600 mL is far outside"),
+        ({"postoperative": True}, "post-operative"),
+        ({"idh": "mutant"}, "IDH-mutant"),
+        ({"diagnosis": "Metastasis"}, "Metastasis"),
+        ({"diagnosis": "recurrent GBM"}, "recurrent"),
+        ({"diagnosis": "Glioblastoma, IDH-mutant"}, "IDH-mutant"),
     ],
 )
-def test_it_is_withheld_with_the_reason(clinical, volumes, reason):
-    assert reason in estimate_survival(clinical, volumes).reason
+def test_it_is_withheld_with_the_reason(entries, reason):
+    assert reason in estimate(**entries).reason
+
+
+def test_features_that_are_missing_or_far_outside_withhold_it():
+    typical = typical_features("ann")
+    assert "not measured here" in estimate(model="ann").reason
+    assert "cannot be measured" in estimate(features=dict.fromkeys(typical), model="ann").reason
+    assert "far outside" in estimate(features=dict.fromkeys(typical, 1e4), model="ann").reason
 
 
 @pytest.mark.parametrize("diagnosis", ["", "GBM", " glioblastoma ", "Glioblastoma, IDH-wildtype, CNS WHO grade 4"])
 def test_glioblastoma_however_it_is_typed(diagnosis):
-    assert not isinstance(estimate_survival(Clinical(age_years=60, diagnosis=diagnosis), TYPICAL), Withheld)
+    assert not isinstance(estimate(diagnosis=diagnosis, idh="wildtype"), Withheld)
 
 
 def test_ages_as_people_type_them():
@@ -46,44 +72,76 @@ def test_ages_as_people_type_them():
         parse_age("1964-03-02")
 
 
-def test_age_enhancement_and_resection_move_the_estimate():
-    def median(volumes=TYPICAL, **entries):
-        return estimate_survival(Clinical(**{"age_years": 60} | entries), volumes).median_days
+def test_every_input_moves_the_estimate():
+    def median(**entries):
+        return estimate(**entries).median_days
 
     assert median(age_years=80) < median() < median(age_years=40)
-    assert median(TumourVolumes(60, 10, 50)) < median()
+    assert median(volumes=TumourVolumes(60, 10, 50)) < median()
     assert median(resection="biopsy") < median(resection="str") < median() < median(resection="gtr")
+    assert median(mgmt="unmethylated") < median() < median(mgmt="methylated")
+    assert median(features={"core_foci": 2}) < median(features={"core_foci": 1}) == median()
+
+
+def test_the_drivers_are_this_patients():
+    old = estimate(age_years=82, mgmt="methylated")
+    shortened, lengthened = wording.driver_sentences(old)
+    assert shortened.startswith("Shortened by age 82 (−")
+    assert lengthened.startswith("Lengthened by methylated MGMT (+")
+    typical_age = estimate(age_years=typical_features("default")["age"], mgmt="methylated")
+    assert old.drivers[0].days == pytest.approx(typical_age.median_days - old.median_days, abs=5)
 
 
 @given(
-    st.floats(18, 120),
+    st.floats(18, 99),
     st.sampled_from([None, "gtr", "str", "biopsy"]),
-    st.builds(TumourVolumes, st.floats(0.1, 1000), st.floats(0, 1000), st.floats(0, 1000)),
+    st.sampled_from([None, "methylated", "unmethylated"]),
+    st.builds(TumourVolumes, st.floats(0.1, 160), st.floats(0, 250), st.floats(0, 290)),
 )
-def test_an_estimate_agrees_with_itself(age, resection, volumes):
-    estimate = estimate_survival(Clinical(age_years=age, resection=resection), volumes)
-    median, (early, late) = estimate.median_days, estimate.quartile_days
-    assert estimate.survival_class == ("short" if median < 300 else "mid" if median <= 450 else "long")
-    assert early < median < (late or np.inf)
-    assert sum(estimate.probabilities.values()) == pytest.approx(1)
-    assert min(estimate.probabilities.values()) >= 0
-    assert sum(wording.percentages(estimate).values()) == 100
+def test_an_estimate_agrees_with_itself(age, resection, mgmt, volumes):
+    given = estimate(volumes, age_years=age, resection=resection, mgmt=mgmt)
+    median, (early, late) = given.median_days, given.quartile_days
+    assert given.survival_class == ("short" if median < 300 else "mid" if median <= 450 else "long")
+    assert early < median <= (late or np.inf)
+    assert median == DAYS[-1] or np.interp(median, DAYS, given.curve) == pytest.approx(0.5, abs=0.01)
+    assert sum(given.probabilities.values()) == pytest.approx(1)
+    assert min(given.probabilities.values()) >= 0
+    assert sum(wording.percentages(given).values()) == 100
 
 
-def test_the_fit_recovers_known_hazards_despite_censoring():
-    random = np.random.default_rng(0)
-    inputs = random.normal(size=(2000, 2))
-    deaths, last_seen = random.exponential(400 / np.exp(inputs @ [0.7, 0])), random.uniform(0, 900, 2000)
-    model = CoxModel.fit(inputs, np.minimum(deaths, last_seen), deaths < last_seen, np.zeros(2000))
-    np.testing.assert_allclose(model.coefficients, [0.7, 0], atol=0.08)
-    np.testing.assert_allclose(model.curves(np.zeros((1, 2)))[0, :60], np.exp(-DAYS[:60] / 400), atol=0.04)
+@pytest.mark.parametrize(("name", "features"), [("svc-ensemble", SUTER_30), ("ann", ISLAM_50)])
+def test_a_demonstration_is_labelled_and_stays_out_of_the_report(name, features):
+    assert load_model(name).predictor.inputs == features
+    given = estimate(features=typical_features(name), model=name)
+    assert "only a demonstration" in " ".join(wording.console_lines(given))
+    assert wording.json_fields(given)["survival"]["demonstration"]
+    assert wording.report_content(given).keys() == {"hidden", "withheld"}
 
 
-def test_the_shipped_model_is_the_fit_to_the_cohorts(real_data):
+def evaluated(folder, *words):
+    assert main(["survival", "evaluate", *map(str, words), "--out", str(folder / "out")]) == 0
+    return json.loads((folder / "out" / "evaluation.json").read_text())
+
+
+def test_age_alone_scores_as_in_suters_table(real_data, tmp_path):
+    content = evaluated(tmp_path, real_data / "survival" / "brats2018_survival_data.csv", "--method", "age")
+    accuracy = content["results"][0]["scores"]["accuracy"]
+    assert content["patients"] == 163
+    assert (accuracy["mean"], accuracy["deviation"]) == pytest.approx((0.489, 0.06), abs=0.015)
+
+
+def test_the_default_is_the_fit_to_the_cohorts_and_holds_up_across_them(real_data, tmp_path):
     script = runpy.run_path(Path(__file__).parents[1] / "packaging" / "fit_survival_model.py")
-    fitted, validation = script["fit"](real_data / "survival" / "cohorts.csv")
-    shipped, shipped_validation = shipped_model()
-    assert validation == shipped_validation
-    assert validation["patients"] == 852
-    for name, values in vars(fitted).items():
-        np.testing.assert_allclose(getattr(shipped, name), values, atol=1e-5)
+    table = script["write_cohorts"](real_data / "survival", tmp_path / "cohorts.csv")
+    content = evaluated(tmp_path, table, "--repeats", 2)
+    _, pooled, age_alone, left_out = (result["scores"] for result in content["results"])
+    assert content["patients"] == 852
+    assert age_alone["concordance"]["mean"] == pytest.approx(0.635, abs=0.001)
+    assert left_out["concordance"]["mean"] >= 0.655
+    assert all(abs(pooled[f"gap_{name}"]["mean"]) < 0.08 for name in wording.CLASS_TITLES)
+
+    assert main(["survival", "train", str(table), "--repeats", "1", "--name", "again"]) == 0
+    shipped, again = load_model("default"), load_model("again")
+    np.testing.assert_allclose(shipped.card.validation.accuracy, again.card.validation.accuracy, atol=0.003)
+    for name, values in shipped.predictor.fit.weights.items():
+        np.testing.assert_allclose(again.predictor.fit.weights[name], values, atol=1e-6)

@@ -53,7 +53,7 @@ class Clinical:
 
 def parse_age(text: str) -> float | None:
     """Years from what a person types, such as '62', '62,5' or '62 years'; None when it is blank."""
-    if is_blank(text):
+    if not text.strip():
         return None
     number = re.fullmatch(r"(-?\d+(?:[.,]\d*)?)\s*(?:y|yrs?|years?)?", text.strip().casefold())
     if number is None:
@@ -103,16 +103,23 @@ def _one_of(title: str, text: str, spellings: dict[str, str]) -> str | None:
     raise InputError(f"The {title} '{text}' is not one of {', '.join(spellings)}.")
 
 
+def _or_blank(parse: Callable[[str], object]) -> Callable[[str], object]:
+    return lambda text: parse("" if is_blank(text) else text)
+
+
 ID_HEADINGS = (
     *("id", "patient id", "patient", "subject id", "subject", "case id", "case"),
     *(f"brats{year}id" for year in (*range(17, 26), "")),
 )
 CLINICAL_COLUMNS: dict[str, tuple[tuple[str, ...], Callable[[str], object]]] = {
     "name": (("name", "patient name"), str),
-    "age_years": (("age", "age years", "age yrs", "patient age", "age at scan years", "age at mri"), parse_age),
+    "age_years": (
+        ("age", "age years", "age yrs", "patient age", "age at scan years", "age at mri"),
+        _or_blank(parse_age),
+    ),
     "resection": (("resection", "resection status", "extent of resection", "eor"), parse_resection),
     "postoperative": (("postoperative", "postop"), lambda text: bool(parse_yes_no(text))),
-    "diagnosis": (("diagnosis",), lambda text: "" if is_blank(text) else text),
+    "diagnosis": (("diagnosis",), _or_blank(str)),
     "idh": (("idh", "idh status", "idh1", "idh1 status", "idh mutation"), parse_idh),
     "mgmt": (("mgmt", "mgmt status", "mgmt value", "mgmt methylation"), parse_mgmt),
 }

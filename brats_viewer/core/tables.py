@@ -5,10 +5,11 @@ import gzip
 import io
 import math
 import re
+import unicodedata
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -19,6 +20,7 @@ from brats_viewer.core.errors import InputError
 LARGEST_MB = 200
 _HEADER_WITHIN_ROWS = 30
 _BLANKS = {"", "na", "nan", "null", "unknown", "notknown", "notavailable", "notapplicable", "missing"}
+_ORDINARY = re.compile(r"-?[0-9]{1,30}(\.[0-9]*)?")
 _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
     ",": re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
@@ -28,9 +30,10 @@ T = TypeVar("T")
 _Line = tuple[int, list[str]]
 
 
+@lru_cache(4096)
 def plain(text: str) -> str:
     """Only the letters and digits, in lower case: 'Age (years)' and 'age_years' are the same."""
-    return re.sub(r"[\W_]+", "", text.casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
 
 
 def is_blank(text: str) -> bool:
@@ -88,6 +91,11 @@ class Table:
 
     def numbers(self, column: int | None) -> list[float | None]:
         return self.values(column, self.number_parser(column))
+
+    def holds_numbers(self, column: int) -> bool:
+        """Whether most of its first filled cells look like numbers."""
+        cells = list(islice((row[column] for row in self.rows if not is_blank(row[column])), 20))
+        return not cells or 2 * sum(any(_read(cell, mark) is not None for mark in ".,") for cell in cells) > len(cells)
 
     @cached_property
     def _columns(self) -> dict[str, list[int]]:
@@ -181,6 +189,8 @@ def _table(path: Path, header: _Line, lines: Iterable[_Line], separator: str | N
 
 
 def _number(text: str, mark: str | None) -> float | None:
+    if mark == "." and _ORDINARY.fullmatch(text):
+        return float(text)
     if is_blank(text):
         return None
     readings = {_read(text, candidate) for candidate in mark or ".,"} - {None}

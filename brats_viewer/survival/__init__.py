@@ -1,1 +1,1 @@
-"""Survival estimates, and the fitting of the model that gives them."""
+"""Survival estimates, and the fitting and scoring of the models that give them. Predicting needs only numpy."""

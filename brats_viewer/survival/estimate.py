@@ -1,17 +1,22 @@
-"""Estimate one patient's survival, or say why that would mislead."""
+"""Estimate survival, or say why that would mislead."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from brats_viewer.core.clinical import Clinical
-from brats_viewer.core.labels import TRACE_ENHANCEMENT_ML, TumourVolumes
+from brats_viewer.core.errors import InputError
+from brats_viewer.core.labels import TumourVolumes
 from brats_viewer.core.study import Sequence, Study
 from brats_viewer.survival.choice import SurvivalChoice
-from brats_viewer.survival.model import SurvivalEstimate, model_inputs, read_curve, shipped_model
-
-ADULT_YEARS = 18
+from brats_viewer.survival.curves import CLASSES, class_index, class_shares, days_until
+from brats_viewer.survival.drivers import drivers_of
+from brats_viewer.survival.images import small_image
+from brats_viewer.survival.inputs import Subject, input_values, stacked_images
+from brats_viewer.survival.library import load_model
+from brats_viewer.survival.limits import reason_to_withhold
+from brats_viewer.survival.model import Model, SurvivalEstimate
 
 
 @dataclass(frozen=True)
@@ -26,31 +31,48 @@ def estimate_for(
     volumes: TumourVolumes,
     features: Mapping[str, float | None],
     choice: SurvivalChoice,
-    labels: np.ndarray | None = None,
+    labels: np.ndarray,
 ) -> SurvivalEstimate | Withheld:
     if choice.hidden:
         return Withheld("It is hidden at the user's request.", hidden=True)
     if Sequence.T1C not in study.scans:
         return Withheld("There is no T1c, so enhancing tumour cannot be measured.")
-    return estimate_survival(clinical, volumes)
+    try:
+        model = load_model(choice.model)
+    except InputError:  # a stored case can outlive its model; the error's path has no place in a report
+        return Withheld("The survival model that was chosen is missing or damaged. Choose another.")
+    voxel_mm = model.predictor.voxel_mm
+    image = small_image(study, labels, voxel_mm) if voxel_mm and len(study.scans) == len(Sequence) else None
+    return explained_estimate(model, Subject(clinical, volumes, features, image))
 
 
-def estimate_survival(clinical: Clinical, volumes: TumourVolumes) -> SurvivalEstimate | Withheld:
-    # What entering an age cannot mend comes before the missing age.
-    if clinical.postoperative:
-        return Withheld("The scan is marked as post-operative, and the model knows only untreated tumours.")
-    if clinical.other_diagnosis:
-        return Withheld(f"The diagnosis is given as “{clinical.diagnosis}”, and the model knows only glioblastoma.")
-    if clinical.age_years is not None and clinical.age_years < ADULT_YEARS:
-        return Withheld("The patient is a child, and the model knows only adults.")
-    if volumes.oedema_ml is None:
-        return Withheld("There is neither a T2 nor a FLAIR, so oedema cannot be measured.")
-    if volumes.enhancing_ml < TRACE_ENHANCEMENT_ML:
-        amount = f" beyond a trace (under {TRACE_ENHANCEMENT_ML} mL)" if volumes.enhancing_ml else ""
-        return Withheld(
-            f"The outline has no enhancing tumour{amount}, and the model knows only enhancing glioblastoma."
+def explained_estimate(model: Model, subject: Subject) -> SurvivalEstimate | Withheld:
+    """With what drives it."""
+    [estimate] = estimates(model, [subject])
+    if isinstance(estimate, Withheld):
+        return estimate
+    return replace(estimate, drivers=drivers_of(model, subject, input_values([subject], model.predictor.inputs)[0]))
+
+
+def estimates(model: Model, subjects: list[Subject]) -> list[SurvivalEstimate | Withheld]:
+    values = input_values(subjects, model.predictor.inputs)
+    reasons = [reason_to_withhold(model, subject, row) for subject, row in zip(subjects, values, strict=True)]
+    rows = [row for row, reason in enumerate(reasons) if reason is None]
+    given = iter(_read_off(model, values[rows], stacked_images([subjects[row] for row in rows])) if rows else [])
+    return [Withheld(reason) if reason else next(given) for reason in reasons]
+
+
+def _read_off(model: Model, values: np.ndarray, images: np.ndarray | None) -> list[SurvivalEstimate]:
+    days, _, curves = model.predictor.predict(values, images)
+    classes = class_index(days)
+    curves = model.class_curves[classes] if curves is None else curves
+    early, late = (
+        [None if np.isnan(day) else round(day) for day in days_until(curves, s).tolist()] for s in (0.75, 0.25)
+    )
+    shares = [dict(zip(CLASSES, row, strict=True)) for row in class_shares(curves).tolist()]
+    return [
+        SurvivalEstimate(
+            CLASSES[classes[row]], int(days[row]), (early[row], late[row]), shares[row], curves[row], model
         )
-    if clinical.age_years is None:
-        return Withheld("No age was entered, and the estimate depends on age above all.")
-    model, _ = shipped_model()
-    return read_curve(model.curves(model_inputs(clinical.age_years, clinical.resection, volumes)[None])[0])
+        for row in range(len(days))
+    ]

@@ -1,71 +1,91 @@
-"""The default survival model: its inputs, its stored form and what it says about a patient."""
+"""A fitted survival model with what is known about it, and what it says about a patient."""
 
-import json
-from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from brats_viewer.core.labels import Compartment, TumourVolumes
-from brats_viewer.core.resources import RESOURCES
-from brats_viewer.survival.cox import DAYS, CoxModel
+from brats_viewer.survival.inputs import OPTIONAL_INPUTS, Definition
+from brats_viewer.survival.predictor import DEEP_FEATURES, Predictor
 
-MODEL_FILE = RESOURCES / "models" / "survival.json"
-FORMAT_VERSION = 1
-INPUTS = (
-    "age_years",
-    "resection_gtr",
-    "resection_biopsy",
-    "log1p_enhancing_ml",
-    "log1p_necrosis_ml",
-    "log1p_oedema_ml",
-)
+FULL_COHORT = 100
+"""A model that learnt from fewer patients only demonstrates its method."""
 
-CLASSES = ("short", "mid", "long")
-SHORT_UNDER_DAYS, LONG_OVER_DAYS = 300, 450
+
+@dataclass(frozen=True)
+class Validation:
+    """How it scored in left-out cohorts, or else in cross-validation; each pair is the model's and age alone's.
+
+    `optimistic` is set when a paper chose its features on some of the same patients.
+    """
+
+    other_cohorts: bool
+    optimistic: bool
+    accuracy: tuple[float, float]
+    concordance: tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Card:
+    """`ranges` are the least and greatest age and volumes among the training patients."""
+
+    title: str
+    method: str
+    patients: int
+    validation: Validation
+    definitions: dict[str, Definition]
+    ranges: dict[str, tuple[float, float]]
+
+    @property
+    def demonstration(self) -> bool:
+        return self.patients < FULL_COHORT
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A method without curves of its own gets `class_curves`: how the patients fared whom it gave each class."""
+
+    card: Card
+    predictor: Predictor
+    cohort_curve: np.ndarray
+    class_curves: np.ndarray
+    name: str = ""
+
+    @cached_property
+    def measured_inputs(self) -> list[str]:
+        """Those that a patient is expected to have."""
+        return [name for name in self.predictor.inputs if name not in (*OPTIONAL_INPUTS, *DEEP_FEATURES)]
+
+
+@dataclass(frozen=True)
+class Driver:
+    """`days` is how far the median lies from that with a typical value; None where only the direction is known."""
+
+    cause: str
+    lengthens: bool
+    days: int | None
 
 
 @dataclass(frozen=True)
 class SurvivalEstimate:
-    """The class is the one that the median falls in, so that the two never disagree.
+    """The class is the one that `median_days` falls in, so that the two never disagree.
 
-    Half of such patients die between the two `quartile_days`; the later is None when it lies beyond ten years.
+    Half of such patients die between the two `quartile_days`; one is None when it lies beyond the follow-up.
+    `curve` is the probability of being alive at `curves.DAYS`.
     """
 
     survival_class: str
     median_days: int
     quartile_days: tuple[int | None, int | None]
     probabilities: dict[str, float]
+    curve: np.ndarray = field(compare=False, repr=False)
+    source: Model = field(compare=False, repr=False)
+    drivers: tuple[Driver, ...] = ()
 
+    @property
+    def model(self) -> str:
+        return self.source.name
 
-def model_inputs(age_years: float, resection: str | None, volumes: TumourVolumes) -> np.ndarray:
-    surgery = [np.nan, np.nan] if resection is None else [resection == "gtr", resection == "biopsy"]
-    return np.array([age_years, *surgery, *np.log1p(np.array([volumes.of(part) for part in Compartment], float))])
-
-
-def class_of(days: float) -> str:
-    return "short" if days < SHORT_UNDER_DAYS else "long" if days > LONG_OVER_DAYS else "mid"
-
-
-def read_curve(alive: np.ndarray) -> SurvivalEstimate:
-    early, median, late = (
-        round(float(np.interp(-share, -alive, DAYS))) if alive[-1] <= share else None for share in (0.75, 0.5, 0.25)
-    )
-    median = int(DAYS[-1]) if median is None else median
-    past_short, past_mid = np.interp([SHORT_UNDER_DAYS, LONG_OVER_DAYS], DAYS, alive).tolist()
-    probabilities = dict(zip(CLASSES, (1 - past_short, past_short - past_mid, past_mid), strict=True))
-    return SurvivalEstimate(class_of(median), median, (early, late), probabilities)
-
-
-def to_json(model: CoxModel, validation: dict[str, Any]) -> str:
-    parameters = {name: values.round(6).tolist() for name, values in vars(model).items()}
-    stored = {"format_version": FORMAT_VERSION, "inputs": INPUTS, "validation": validation, "cox": parameters}
-    return json.dumps(stored) + "\n"
-
-
-@cache
-def shipped_model() -> tuple[CoxModel, dict[str, Any]]:
-    """The model, and how it scored on cohorts that it was not fitted to."""
-    stored = json.loads(MODEL_FILE.read_bytes())
-    return CoxModel(**{name: np.array(values) for name, values in stored["cox"].items()}), stored["validation"]
+    @property
+    def demonstration(self) -> bool:
+        return self.source.card.demonstration

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from brats_viewer import wording
-from brats_viewer.core.clinical import LONGEST_TEXT, RESECTIONS, Clinical, parse_age
+from brats_viewer.core.clinical import IDH_STATES, LONGEST_TEXT, MGMT_STATES, RESECTIONS, Clinical, parse_age
 from brats_viewer.core.errors import InputError
 from brats_viewer.ui.panel.widgets import ChoiceBox, show_text
 from brats_viewer.ui.theme import label
@@ -25,10 +25,14 @@ class PatientForm(QWidget):
         self.age = QLineEdit(maxLength=12, placeholderText="years")
         self.age_problem = label(role="warning", wrap=True)
         self.postoperative = QCheckBox("Post-operative scan")
-        self.diagnosis, self.resection = ChoiceBox(), ChoiceBox()
+        self.diagnosis, self.resection, self.idh, self.mgmt = (ChoiceBox() for _ in range(4))
+        self._states = {"resection": self.resection, "idh": self.idh, "mgmt": self.mgmt}
+        self.mgmt.setToolTip("Whether the MGMT promoter is methylated")
         self.resection.setToolTip("The operation that is planned, or that followed this scan")
-        for value, title in [(None, "Not known"), *RESECTIONS.items()]:
-            self.resection.addItem(title, value)
+        for (entry, box), titles in zip(self._states.items(), (RESECTIONS, IDH_STATES, MGMT_STATES), strict=True):
+            for value, title in [(None, "Not known"), *titles.items()]:
+                box.addItem(title, value)
+            box.activated.connect(lambda _, entry=entry, box=box: self._enter(**{entry: box.currentData()}))
 
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 4, 0, 0)
@@ -43,16 +47,20 @@ class PatientForm(QWidget):
         age_row.addSpacing(10)
         age_row.addWidget(self.postoperative, 2)
         grid.addLayout(age_row, 2, 1)
+        markers = QHBoxLayout()
+        markers.addWidget(self.idh, 5)
+        markers.addWidget(label("MGMT", "quiet"))
+        markers.addWidget(self.mgmt, 6)
+        grid.addLayout(markers, 6, 1)
         for row, widget in ((1, self.name), (3, self.age_problem), (4, self.diagnosis), (5, self.resection)):
             grid.addWidget(widget, row, 1)
-        for row, title in ((1, "Name"), (2, "Age"), (4, "Diagnosis"), (5, "Resection")):
+        for row, title in ((1, "Name"), (2, "Age"), (4, "Diagnosis"), (5, "Resection"), (6, "IDH")):
             grid.addWidget(label(title, "quiet"), row, 0)
 
         self.name.textEdited.connect(lambda text: self._enter(name=text.strip()))
         self.age.textEdited.connect(self._enter_age)
         self.postoperative.clicked.connect(lambda checked: self._enter(postoperative=checked))
         self.diagnosis.activated.connect(lambda: self._enter(diagnosis=self.diagnosis.currentData()))
-        self.resection.activated.connect(lambda: self._enter(resection=self.resection.currentData()))
         for field in (self.name, self.age):
             field.returnPressed.connect(field.clearFocus)
         workspace.case_changed.connect(self._load)
@@ -87,9 +95,10 @@ class PatientForm(QWidget):
         for diagnosis in dict.fromkeys(["", *_DIAGNOSES, clinical.diagnosis]):
             self.diagnosis.addItem(diagnosis or "Not known", diagnosis)
         self.diagnosis.setCurrentIndex(self.diagnosis.findData(clinical.diagnosis))
-        self.resection.setCurrentIndex([None, *RESECTIONS].index(clinical.resection))
+        for entry, box in self._states.items():
+            box.setCurrentIndex(max(box.findData(getattr(clinical, entry)), 0))
         self.postoperative.setChecked(clinical.postoperative)
-        for field in (self.name, self.age, self.postoperative, self.diagnosis, self.resection):
+        for field in (self.name, self.age, self.postoperative, self.diagnosis, *self._states.values()):
             field.setEnabled(not self._workspace.read_only)
 
     def _follow(self) -> None:

@@ -1,12 +1,14 @@
 """The survival estimate, or why there is none."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QProgressBar, QWidget
+from PySide6.QtWidgets import QGridLayout, QProgressBar, QVBoxLayout, QWidget
 
 from brats_viewer.results import Results
 from brats_viewer.survival import wording
 from brats_viewer.survival.model import SurvivalEstimate
 from brats_viewer.ui.desk import Desk
+from brats_viewer.ui.panel.survival_chart import SurvivalChart
+from brats_viewer.ui.panel.survival_choice import SurvivalChooser
 from brats_viewer.ui.panel.widgets import Section, show_text
 from brats_viewer.ui.theme import label
 
@@ -14,8 +16,9 @@ from brats_viewer.ui.theme import label
 class SurvivalSection(Section):
     def __init__(self, desk: Desk) -> None:
         super().__init__("Survival estimate")
-        self.headline, self.detail = label(role="headline"), label(wrap=True)
-        self.caveats = label(role="small", wrap=True)
+        self.chooser, self.chart = SurvivalChooser(desk.workspace), SurvivalChart()
+        self.headline, self.detail, self.drivers = label(role="headline"), label(wrap=True), label(wrap=True)
+        self.demonstration, self.caveats = label(role="warning", wrap=True), label(role="small", wrap=True)
         self.bars = {name: QProgressBar(textVisible=False) for name in wording.CLASS_TITLES}
         self.percentages = {name: label() for name in wording.CLASS_TITLES}
         self._classes = QWidget()
@@ -26,20 +29,52 @@ class SurvivalSection(Section):
             grid.addWidget(label(title), row, 0)
             grid.addWidget(self.bars[name], row, 1)
             grid.addWidget(self.percentages[name], row, 2, Qt.AlignmentFlag.AlignRight)
-        for widget in (self.headline, self._classes, self.detail, self.caveats):
-            self.column.addWidget(widget)
+        self._body = QWidget()
+        body = QVBoxLayout(self._body)
+        body.setContentsMargins(0, 0, 0, 0)
+        body.setSpacing(self.column.spacing())
+        for widget in (
+            self.demonstration,
+            self.headline,
+            self._classes,
+            self.detail,
+            self.chart,
+            self.drivers,
+            self.caveats,
+        ):
+            body.addWidget(widget)
+        self.column.addWidget(self.chooser)
+        self.column.addWidget(self._body)
+        desk.redraw.connect(self._follow_choice)
+
+    def mark_stale(self, stale: bool) -> None:
+        """The chooser stays usable, so that survival can be hidden at any moment."""
+        super().mark_stale(stale)
+        self.setEnabled(True)
+        self._body.setEnabled(not stale)
 
     def show_results(self, results: Results | None) -> None:
-        estimate = results.survival if results else None
-        self._classes.setVisible(isinstance(estimate, SurvivalEstimate))
-        if not isinstance(estimate, SurvivalEstimate):
-            self.headline.setText("Withheld" if estimate else "—")
-            show_text(self.detail, estimate.reason if estimate else None)
+        survival = results.survival if results else None
+        estimate = survival if isinstance(survival, SurvivalEstimate) else None
+        self._classes.setVisible(estimate is not None)
+        self.chart.show_curves(wording.curve_content(estimate) if estimate else None)
+        show_text(self.drivers, " ".join(wording.driver_sentences(estimate)) if estimate else None)
+        show_text(
+            self.demonstration, wording.origin(estimate.source.card) if estimate and estimate.demonstration else None
+        )
+        if not isinstance(survival, SurvivalEstimate):
+            self.headline.setText("Withheld" if survival else "—")
+            show_text(self.detail, survival.reason if survival else None)
             self.caveats.setText(wording.SURVIVAL_ASSUMES)
             return
-        self.headline.setText(wording.CLASS_TITLES[estimate.survival_class])
-        show_text(self.detail, wording.median_sentence(estimate))
-        self.caveats.setText(f"{wording.SURVIVAL_ASSUMES} {wording.survival_reliability()}")
-        for name, percent in wording.percentages(estimate).items():
+        self.headline.setText(wording.CLASS_TITLES[survival.survival_class])
+        show_text(self.detail, wording.median_sentence(survival))
+        caveats = wording.caveats(survival.source)
+        self.caveats.setText(" ".join(caveats[1:] if survival.demonstration else caveats))
+        for name, percent in wording.percentages(survival).items():
             self.bars[name].setValue(percent)
             self.percentages[name].setText(f"{percent}%")
+
+    def _follow_choice(self) -> None:
+        self.chooser.refresh()
+        self._body.setVisible(not self.chooser.choice.hidden)  # at once, without waiting for new results

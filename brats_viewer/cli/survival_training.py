@@ -1,0 +1,125 @@
+"""`brats-viewer survival train` and `evaluate`, once their options are parsed."""
+
+import sys
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from tqdm import tqdm
+
+from brats_viewer.cli.model_options import chosen_model
+from brats_viewer.core.errors import InputError
+from brats_viewer.core.tables import csv_bytes
+from brats_viewer.export.files import check_destinations, write_files
+from brats_viewer.outcomes import runs
+from brats_viewer.outcomes.papers import PAPERS, SUTER_REPEATS, Experiments
+from brats_viewer.outcomes.recipes import Request, all_patients, complete, recipe_for
+from brats_viewer.outcomes.sources import joined_tables, table_files, with_measurements
+from brats_viewer.outcomes.summary import predictions_csv, summary_json, summary_text
+from brats_viewer.outcomes.tables import record_rows
+from brats_viewer.survival import wording
+from brats_viewer.survival.fitting import Recipe
+from brats_viewer.survival.library import user_file
+from brats_viewer.survival.methods import BASELINE
+from brats_viewer.survival.patients import Patients
+from brats_viewer.survival.storage import model_bytes
+
+_RESULT_FILES = ("evaluation.json", "predictions.csv", "scores.png", "calibration.png", "survival.png")
+
+
+def evaluate(arguments: Namespace) -> None:
+    run = _Run(arguments, [arguments.out / name for name in _RESULT_FILES] if arguments.out else [])
+    requests = [replace(run.request(method), select_first=arguments.select_first) for method in arguments.method]
+    patients = run.patients(requests, with_images=arguments.paper == "suter")
+    experiments: Experiments = (
+        PAPERS[arguments.paper](patients, requests[0], run.tell)
+        if arguments.paper
+        else {recipe_for(request, patients, run.tell): None for request in requests}
+    )
+    patients = complete(patients, list(experiments), run.tell)
+    comparisons = run.compare(
+        list(experiments), patients, SUTER_REPEATS if arguments.paper == "suter" else runs.REPEATS
+    )
+    print(summary_text(comparisons, experiments))
+    if arguments.out:
+        from brats_viewer.outcomes.plots import plot_files
+
+        files = {
+            "evaluation.json": summary_json(comparisons, experiments),
+            "predictions.csv": predictions_csv(comparisons),
+        }
+        run.write(arguments.out, files | plot_files(comparisons))
+        print(f"Wrote {arguments.out}.")
+
+
+def train(arguments: Namespace) -> None:
+    name = arguments.name or f"my-{arguments.method}"
+    path = arguments.out or user_file(name)
+    run = _Run(arguments, [path])
+    request = run.request(arguments.method)
+    patients = run.patients([request])
+    recipe = recipe_for(request, patients, run.tell)
+    patients = complete(patients, [recipe], run.tell)
+    comparisons = run.compare([recipe], patients, runs.REPEATS)
+    model = runs.train(recipe, patients, comparisons[-1], arguments.seed)
+    run.write(path.parent, {path.name: model_bytes(model)})
+    print(summary_text(comparisons, {}), "", wording.description(model.card), sep="\n")
+    print(f"Inputs: {', '.join(model.predictor.inputs) or 'the scans alone'}.")
+    print(f"Wrote {path}. Choose it in the window, or with --survival-model {path if arguments.out else name}.")
+
+
+class _Run:
+    """What the two commands share. Destinations are checked before the slow work."""
+
+    def __init__(self, arguments: Namespace, destinations: list[Path]) -> None:
+        self._arguments = arguments
+        self._tables = table_files(arguments.sources)
+        self._told: set[str] = set()
+        self._bar: tqdm | None = None
+        check_destinations([*destinations, *filter(None, [arguments.save_table])], self._tables, arguments.overwrite)
+
+    def request(self, method: str) -> Request:
+        arguments = self._arguments
+        return Request(method, arguments.features, arguments.select, arguments.keep, arguments.deep_features)
+
+    def patients(self, requests: list[Request], with_images: bool = False) -> Patients:
+        arguments = self._arguments
+        folders = [source for source in arguments.sources if source.is_dir()]
+        needs_images = any(request.needs_images for request in requests)
+        if needs_images and not folders:
+            raise InputError("The CNNs and their deep features need scans. Give the cohort's folder.")
+        records = joined_tables(self._tables, self.tell)
+        if folders:
+            from brats_viewer.outcomes.folders import Measuring
+
+            voxel_mm = arguments.voxel_mm if needs_images or with_images else None
+            measuring = Measuring(chosen_model(arguments), arguments.segment, arguments.labels, voxel_mm)
+            records = with_measurements(records, folders, measuring, arguments.jobs or -1, self.tell, self._progress)
+        if arguments.save_table:
+            self.write(arguments.save_table.parent, {arguments.save_table.name: csv_bytes(record_rows(records))})
+        return all_patients(records, self.tell)
+
+    def compare(self, recipes: list[Recipe], patients: Patients, repeats: int) -> list[runs.Comparison]:
+        arguments = self._arguments
+        instant = all(r.method in ("cox", BASELINE) and r.candidates.selection == "none" for r in recipes)
+        jobs = arguments.jobs or (1 if instant else -1)  # starting processes would take longer than such fits
+        return runs.compare(
+            recipes, patients, self.tell, arguments.repeats or repeats, arguments.seed, jobs, self._progress
+        )
+
+    def write(self, folder: Path, files: dict[str, bytes]) -> None:
+        write_files(folder, files, self._tables, self._arguments.overwrite)
+
+    def tell(self, note: str) -> None:
+        if note not in self._told:
+            self._told.add(note)
+            tqdm.write(note, sys.stderr)
+
+    def _progress(self, stage: str, fraction: float) -> None:
+        if self._bar is None:
+            layout = "{l_bar}{bar}| {remaining} left"
+            self._bar = tqdm(desc=stage, total=1, bar_format=layout, leave=False, disable=None)
+        self._bar.update(fraction - self._bar.n)
+        if fraction == 1:
+            self._bar.close()
+            self._bar = None

@@ -1,0 +1,1 @@
+"""Train, evaluate and apply survival models on users' tables and cohort folders."""

@@ -1,0 +1,42 @@
+"""What moves one patient's estimate: each input in turn is replaced by the training patients' mean."""
+
+import numpy as np
+
+from brats_viewer.core.clinical import RESECTIONS
+from brats_viewer.survival.inputs import RESECTION_INPUTS, Subject, stacked_images
+from brats_viewer.survival.model import Driver, Model
+
+_MOST = 4
+_LEAST_SHARE_OF_MEDIAN = 0.04
+
+
+def drivers_of(model: Model, subject: Subject, values: np.ndarray) -> tuple[Driver, ...]:
+    """The strongest first."""
+    inputs = model.predictor.inputs
+    names = [name for name, value in zip(inputs, values, strict=True) if not np.isnan(value)]
+    causes = np.array([_cause(model, subject, name) if name in names else "" for name in inputs], str)
+    distinct = list(dict.fromkeys(filter(None, causes.tolist())))
+    trials = np.array([values, *(np.where(causes == cause, np.nan, values) for cause in distinct)])
+    days, risk, curves = model.predictor.predict(trials, stacked_images([subject]))
+    drivers = []
+    for trial in 1 + np.argsort(-np.abs(risk[1:] - risk[0]))[:_MOST]:
+        shift = abs(days[0] - days[trial])
+        if risk[trial] != risk[0] and (curves is None or shift >= _LEAST_SHARE_OF_MEDIAN * days[0]):
+            rounded = None if curves is None else max(int(round(shift, -1)), 10)
+            drivers.append(Driver(distinct[trial - 1], bool(risk[0] < risk[trial]), rounded))
+    return tuple(drivers)
+
+
+def _cause(model: Model, subject: Subject, name: str) -> str:
+    clinical = subject.clinical
+    if name == "age":
+        return f"age {int(clinical.age_years or 0)}"
+    if name in RESECTION_INPUTS:
+        return RESECTIONS[str(clinical.resection)].lower()
+    if name == "mgmt_methylated":
+        return f"{clinical.mgmt} MGMT"
+    if name == "log_enhancing_ml" and subject.volumes:
+        return f"{subject.volumes.enhancing_ml:.1f} mL of enhancing tumour"
+    if name == "multifocal":
+        return "several foci" if subject.inputs()[name] else "a single focus"
+    return f"“{model.card.definitions[name].title}”"

@@ -1,0 +1,49 @@
+"""Patients with known follow-up, as arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from brats_viewer.survival.curves import LONG_OVER_DAYS, class_index
+
+
+@dataclass(frozen=True, eq=False)
+class Patients:
+    """`values` is (patients, names), NaN where unknown. `days` run to death, or else to when they were last seen."""
+
+    ids: np.ndarray
+    names: tuple[str, ...]
+    values: np.ndarray
+    days: np.ndarray
+    died: np.ndarray
+    cohorts: np.ndarray
+    images: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.days)
+
+    @property
+    def classes(self) -> np.ndarray:
+        return class_index(self.days)
+
+    @property
+    def class_is_known(self) -> np.ndarray:
+        return self.died | (self.days > LONG_OVER_DAYS)
+
+    def rows(self, rows: np.ndarray) -> Self:
+        arrays = {name: array[rows] for name, array in vars(self).items() if isinstance(array, np.ndarray)}
+        return replace(self, **arrays)  # type: ignore[arg-type]
+
+    def columns(self, names: Sequence[str]) -> Self:
+        """A name that they lack is unknown for all."""
+        place = {name: column for column, name in enumerate(self.names)}
+        padded = np.column_stack([self.values, np.full(len(self), np.nan)])
+        return replace(self, names=tuple(names), values=padded[:, [place.get(name, -1) for name in names]])
+
+    def folds(self, count: int, random: np.random.Generator) -> np.ndarray:
+        """Each patient's fold, so that the folds are alike in classes and in censoring."""
+        strata = 2 * self.classes + self.class_is_known
+        order = np.lexsort((random.random(len(self)), strata))
+        return order.argsort() % count

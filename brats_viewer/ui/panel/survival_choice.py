@@ -1,0 +1,70 @@
+"""Choose the survival model, or hide survival."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QHBoxLayout, QWidget
+
+from brats_viewer.core.errors import InputError
+from brats_viewer.survival.choice import SurvivalChoice
+from brats_viewer.survival.library import SHIPPED, SUFFIX, checked_choice, model_files
+from brats_viewer.ui.panel.widgets import ChoiceBox
+from brats_viewer.ui.theme import label
+from brats_viewer.ui.workspace import Workspace
+
+
+class _ModelBox(ChoiceBox):
+    def list_models(self, chosen: str) -> None:
+        self.clear()
+        for model in dict.fromkeys([*model_files(), chosen]):
+            self.addItem(SHIPPED.get(model) or Path(model).name, model)
+        self.addItem("From a file…", None)
+        self.setCurrentIndex(self.findData(chosen))
+
+    def showPopup(self) -> None:
+        self.list_models(self.currentData())  # one may have been trained since
+        super().showPopup()
+
+
+class SurvivalChooser(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.models, self.hidden = _ModelBox(), QCheckBox("Hide")
+        self.hidden.setToolTip(
+            "Leave survival out of this patient’s panel and report, as for a copy that the patient reads"
+        )
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.addWidget(label("Model", "quiet"))
+        row.addWidget(self.models, 1)
+        row.addWidget(self.hidden)
+        self.models.activated.connect(self._choose_model)
+        self.hidden.clicked.connect(lambda checked: self._enter(hidden=checked))
+
+    @property
+    def choice(self) -> SurvivalChoice:
+        return self._workspace.case.survival_choice if self._workspace.case else SurvivalChoice()
+
+    def refresh(self) -> None:
+        if self.models.currentData() != self.choice.model:
+            self.models.list_models(self.choice.model)
+        self.hidden.setChecked(self.choice.hidden)
+        self.models.setEnabled(not self.choice.hidden)
+        self.setEnabled(self._workspace.case is not None and not self._workspace.read_only)
+
+    def _choose_model(self) -> None:
+        model = self.models.currentData()
+        if model is None:
+            kinds = f"Survival models (*{SUFFIX});;All files (*)"
+            model, _ = QFileDialog.getOpenFileName(self, "Choose a survival model", "", kinds)
+        if model:
+            try:
+                self._enter(model=checked_choice(model).model)
+            except InputError as error:
+                self._workspace.notices.show_error(error, "The survival model could not be read.")
+        self.refresh()
+
+    def _enter(self, **entries: Any) -> None:
+        self._workspace.enter(survival_choice=replace(self.choice, **entries))
