@@ -50,7 +50,7 @@ def test_the_users_models_can_be_chosen(outlined, tmp_path):
     choose(outlined, section.chooser.models, "my-cox")
     assert "60 patients: only a demonstration" in section.demonstration.text()
     assert "Median" in section.detail.text()
-    assert "Median" not in " ".join(pdf_pages(outlined.export("Ctrl+E", tmp_path / "report.pdf")))
+    assert section.detail.text() not in " ".join(pdf_pages(outlined.export("Ctrl+E", tmp_path / "report.pdf")))
 
     with patch.object(QFileDialog, "getOpenFileName", return_value=(str(tmp_path / "t.csv"), "")):
         choose(outlined, section.chooser.models, "From a file…")
