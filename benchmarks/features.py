@@ -1,7 +1,7 @@
 """Features beside pyradiomics, after a stroke, and on a tumour ten times larger: python -m benchmarks.features PATIENTS
 
-pyradiomics computes only the paper's set, on the filtered images. The product always computes the unfiltered ones,
-the atlas, the lesions and Islam's features as well.
+Each ratio is pyradiomics' time over the product's. But for "both images", pyradiomics computes only the paper's set, on
+the filtered images. The product always computes the unfiltered ones, the atlas, the lesions and Islam's features too.
 """
 
 import statistics
@@ -60,20 +60,21 @@ def row(folder) -> list[float]:
     ours = seconds(lambda: measure(study, labels), 5)
     crop = grown(bounding_box(labels), REACH, labels.shape)
     best = seconds(lambda: pyradiomics_values(study, labels, crop, original=False))
+    both = seconds(lambda: pyradiomics_values(study, labels, crop))
     usual = seconds(lambda: pyradiomics_as_usual(study, labels))
     small, large = (scaled(labels, study, voxels / np.count_nonzero(labels)) for voxels in (50_000, 500_000))
     growth = seconds(lambda: measure(study, large), 3) / seconds(lambda: measure(study, small), 3)
-    return [np.count_nonzero(labels) / 1000, ours, best, best / ours, usual, usual / ours, after_a_stroke(case), growth]
+    return [np.count_nonzero(labels) / 1000, ours, best / ours, both / ours, usual / ours, after_a_stroke(case), growth]
 
 
 def main(patients: str) -> None:
-    titles = ("mL", "ours s", "at best s", "ratio", "as usual s", "ratio", "stroke s", "50 to 500 mL")
-    print(f"{'':22}" + "".join(f"{title:>13}" for title in titles))
+    titles = ("mL", "ours s", "x at best", "x both images", "x as usual", "stroke s", "50 to 500 mL")
+    print(f"{'':22}" + "".join(f"{title:>14}" for title in titles))
     rows = []
     for folder in patient_folders(patients):
         rows.append(row(folder))
-        print(f"{folder.name:22}" + "".join(f"{value:13.2f}" for value in rows[-1]), flush=True)
-    print(f"{'median':22}" + "".join(f"{value:13.2f}" for value in np.median(rows, axis=0)))
+        print(f"{folder.name:22}" + "".join(f"{value:14.2f}" for value in rows[-1]), flush=True)
+    print(f"{'median':22}" + "".join(f"{value:14.2f}" for value in np.median(rows, axis=0)))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from brats_viewer.core.labels import Compartment, TumourVolumes, millilitres
 from brats_viewer.core.outline import Source
 from brats_viewer.core.study import Study
 from brats_viewer.features import wording as lesion_wording
-from brats_viewer.features.catalogue import CATALOGUE, Family
+from brats_viewer.features.catalogue import CATALOGUE
 from brats_viewer.features.definitions import Feature
 from brats_viewer.features.extract import needs_oedema
 from brats_viewer.features.paper_sets import AGE, entry_of
@@ -92,14 +92,10 @@ def feature_title(feature: Feature) -> str:
     return f"{feature.title} ({feature.unit})" if feature.unit else feature.title
 
 
-def feature_texts(results: Results, family: Family, feature: Feature) -> list[str]:
-    return [feature_text(results, family.name(feature, compartment)) for compartment in Compartment]
-
-
 def feature_text(results: Results, name: str, *, with_unit: bool = False) -> str:
     """The value, or why there is none. `name` is the catalogue's, or `AGE`."""
     if (value := results.value_of(name)) is not None:
-        return f"{_number(value)} {entry_of(name).feature.unit if with_unit else ''}".strip()
+        return f"{_number(float(value))} {entry_of(name).feature.unit if with_unit else ''}".strip()
     if name == AGE:
         return "not given"
     group = CATALOGUE[name].group

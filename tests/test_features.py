@@ -9,6 +9,7 @@ import pytest
 
 import brats_viewer
 from brats_viewer import Case, Compartment, brush, compute_results, load_label_map, load_study, wording
+from brats_viewer.core.resources import RESOURCES
 from brats_viewer.features import tasks
 from brats_viewer.features.catalogue import CATALOGUE, FILTERED, ORIGINAL
 from brats_viewer.features.extract import extract_features, measure
@@ -149,6 +150,7 @@ def test_kernels_are_cached_where_the_install_cannot_be_written(tmp_path):
     package = shutil.copytree(
         Path(brats_viewer.__file__).parent, tmp_path / "brats_viewer", ignore=shutil.ignore_patterns("__pycache__")
     )
+    (tmp_path / "resources").symlink_to(RESOURCES)
     (package / "features" / "__pycache__").touch()  # permissions would not stop root
     code = (
         "from brats_viewer.features import kernels, tasks; tasks.warm_up(None); "

@@ -6,9 +6,10 @@ import os
 import numpy as np
 import pytest
 
-from brats_viewer import load_label_map, load_study
+from brats_viewer import InputError, load_label_map, load_study
 from brats_viewer.features.catalogue import IMAGES
 from brats_viewer.features.extract import extract_features
+from brats_viewer.features.pyradiomics_run import check_parameters, run_pyradiomics
 from tests.patients import SEQUENCES, SHAPE, read, save
 
 if not os.environ.get("CI"):
@@ -67,3 +68,36 @@ def test_one_grey_level_isolated_voxels_and_a_line(patient):
 def test_real_patients(real_data, number):
     study = load_study(sorted((real_data / "patients").iterdir())[number])
     assert_equal_to_pyradiomics(study, load_label_map(study.label_maps[0], study).labels.full(study.grid.shape))
+
+
+def test_a_parameter_file_gets_the_scans_as_they_are(patient, tmp_path):
+    parameters = tmp_path / "mine.yaml"
+    parameters.write_text(
+        "imageType: {Original: {}, Square: {}}\nfeatureClass: {firstorder: [Mean], shape: [VoxelVolume]}\n"
+        "setting: {minimumROISize: 100}"
+    )
+    labels = read(patient / "case_seg.nii.gz")
+    values = run_pyradiomics(load_study(patient), labels, parameters)
+    assert values["ed_t2_original_firstorder_Mean"] == pytest.approx(
+        read(patient / "case_t2.nii.gz")[labels == 2].mean()
+    )
+    assert values["et_original_shape_VoxelVolume"] == np.count_nonzero(labels == 4)
+    assert len(values) == 2 * (4 * 2 + 1), "the necrosis is under the file's limit"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("setting: {binWidht: 3}", "binWidht"), ("[[", "mine.yaml"), ("", "mine.yaml"), (None, "does not exist")],
+)
+def test_a_bad_parameter_file_is_named(tmp_path, text, cause):
+    if text is not None:
+        (tmp_path / "mine.yaml").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        check_parameters(tmp_path / "mine.yaml")
+
+
+def test_a_parameter_file_runs_no_code(tmp_path):
+    (tmp_path / "mine.yaml").write_text(f"setting: !!python/object/apply:os.mkdir ['{tmp_path / 'made'}']")
+    with pytest.raises(InputError):
+        check_parameters(tmp_path / "mine.yaml")
+    assert not (tmp_path / "made").exists()

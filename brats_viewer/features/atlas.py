@@ -21,7 +21,16 @@ REGIONS = (
     *("CC_Posterior", "CC_Mid_Posterior", "CC_Central", "CC_Mid_Anterior", "CC_Anterior"),
 )
 LOBES = ("frontal", "parietal", "temporal", "occipital")
-PLACES = (*LOBES, "insula", "basal ganglia", "thalamus", "corpus callosum", "ventral diencephalon", "brainstem", "cerebellum")
+PLACES = (
+    *LOBES,
+    "insula",
+    "basal ganglia",
+    "thalamus",
+    "corpus callosum",
+    "ventral diencephalon",
+    "brainstem",
+    "cerebellum",
+)
 
 
 @cache

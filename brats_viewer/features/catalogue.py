@@ -75,19 +75,3 @@ def _groups() -> Iterator[Group]:
 
 GROUPS = {group.prefix: group for group in _groups()}
 CATALOGUE = {group.name(feature): Entry(group, feature) for group in GROUPS.values() for feature in group.features}
-
-
-class Family(NamedTuple):
-    title: str
-    key: str
-    sequence: Sequence | None
-    features: tuple[Feature, ...]
-
-    def name(self, feature: Feature, compartment: Compartment) -> str:
-        sequence = f"_{self.sequence.value}" if self.sequence else ""
-        return f"{compartment.code}{sequence}_original_{self.key}_{feature.key}"
-
-
-SHAPE = Family("Shape", "shape", None, definitions.SHAPE)
-FIRST_ORDER = tuple(Family(f"{s.title} intensity", "firstorder", s, definitions.FIRST_ORDER) for s in Sequence)
-FAMILIES = (SHAPE, *FIRST_ORDER)

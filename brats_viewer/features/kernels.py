@@ -58,6 +58,21 @@ def count_textures(
 
 
 @njit(cache=True, nogil=True)
+def longest_squared(points: np.ndarray, planes: np.ndarray) -> int:
+    """The greatest squared distance between two of `points` (3, n) in the same plane. `planes` is sorted."""
+    x, y, z = points[0], points[1], points[2]
+    best, stop = np.int32(0), 0
+    for first in range(len(planes)):
+        while stop < len(planes) and planes[stop] == planes[first]:
+            stop += 1
+        # Unsigned indices and narrow sums let this loop be vectorised.
+        for second in range(np.uint32(first), np.uint32(stop)):
+            dx, dy, dz = x[second] - x[first], y[second] - y[first], z[second] - z[first]
+            best = max(best, np.int32(dx * dx + dy * dy + dz * dz))
+    return int(best)
+
+
+@njit(cache=True, nogil=True)
 def _is_inside(region: np.ndarray, x: float, y: float) -> bool:
     """By linear interpolation, which puts the edge halfway between pixels. `region` has an empty border."""
     i, j = int(x), int(y)

@@ -63,40 +63,33 @@ def _mesh_table() -> tuple[np.ndarray, np.ndarray]:
 
 def _diameters(padded: np.ndarray) -> list[float]:
     """The greatest distance between mesh vertices within a plane across each axis, and then in space."""
-    # A vertex lies halfway between a voxel inside and one outside; half millimetres keep it an integer.
-    vertices = np.concatenate(
-        [2 * np.argwhere(np.diff(padded, axis=axis)) + np.eye(3, dtype=int)[axis] for axis in range(3)]
-    )
+    from brats_viewer.features.kernels import longest_squared
+
+    vertices = np.concatenate([_vertices(padded, axis) for axis in range(3)])
     # A vertex between two others on a line cannot end a diameter.
-    extreme = np.array([_ends_of_lines(vertices, axis) for axis in range(3)])
+    x, y, z = (_ends_of_lines(vertices, axis) for axis in range(3))
     longest = []
-    for axis in range(3):
-        candidates = vertices[np.delete(extreme, axis, 0).all(axis=0)]
+    for axis, extreme in enumerate([y & z, x & z, x & y]):
+        candidates = vertices[extreme]
         candidates = candidates[np.argsort(candidates[:, axis])]
-        best = 0.0
-        for plane in sorted(np.split(candidates, np.flatnonzero(np.diff(candidates[:, axis])) + 1), key=len)[::-1]:
-            best = _longest_squared(plane, best)
-        longest.append(best)
-    longest.append(_longest_squared(vertices[extreme.all(axis=0)], max(longest)))
+        longest.append(longest_squared(candidates.T.copy(), candidates[:, axis].copy()))
+    candidates = vertices[x & y & z]
+    longest.append(longest_squared(candidates.T.copy(), np.zeros(len(candidates), np.int32)))
     return [float(np.sqrt(squared)) / 2 for squared in longest]
+
+
+def _vertices(padded: np.ndarray, axis: int) -> np.ndarray:
+    """Each lies halfway between a voxel inside and one outside; half millimetres keep it an integer."""
+    crossings = np.diff(padded, axis=axis)
+    vertices = 2 * np.column_stack(np.unravel_index(np.flatnonzero(crossings), crossings.shape)).astype(np.int32)
+    vertices[:, axis] += 1
+    return vertices
 
 
 def _ends_of_lines(points: np.ndarray, axis: int) -> np.ndarray:
     first, second = np.delete(points, axis, 1).T
-    line, along = first * (second.max() + 1) + second, points[:, axis].copy()
+    line, along = (first * (second.max() + 1) + second).astype(np.intp), points[:, axis].copy()
     low, high = np.full(line.max() + 1, along.max()), np.zeros(line.max() + 1, along.dtype)
     np.minimum.at(low, line, along)
     np.maximum.at(high, line, along)
     return (along == low[line]) | (along == high[line])
-
-
-def _longest_squared(points: np.ndarray, at_least: float) -> float:
-    """The greatest squared distance between two points, or `at_least` if that is greater."""
-    to_farthest_corner = np.maximum(points - points.min(axis=0), points.max(axis=0) - points)
-    # float32 holds these integers exactly.
-    ends = points[np.square(to_farthest_corner).sum(axis=1) > at_least].astype(np.float32)
-    for start in range(0, len(ends), 128):
-        rows, columns = ends[start : start + 128], ends[start:]
-        squared = sum(np.square(rows[:, axis, None] - columns[:, axis]) for axis in range(3))
-        at_least = max(at_least, float(np.max(squared)))
-    return at_least

@@ -45,6 +45,7 @@ def warm_up(_: Progress) -> None:
     """Compile or load the kernels, and import what measuring needs."""
     labels = np.pad(np.ones((4, 4, 4), np.uint8), 1, constant_values=Compartment.ENHANCING)
     find_lesions(labels, np.zeros(3, int), None, np.ones(3))
+    shape_features(labels > 0)
     rim_features(labels != 1, labels == 1)
     Neighbourhood(labels == 1).textures(np.arange(64.0))
 

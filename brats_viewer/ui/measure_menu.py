@@ -1,11 +1,21 @@
 """The Measure menu's part of the action table."""
 
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
+from PySide6.QtWidgets import QFileDialog
+
+from brats_viewer.export.tables import values_csv
+from brats_viewer.features.extract import Features
+from brats_viewer.results import Snapshot
 from brats_viewer.ui.action import SEPARATOR, Action, Menu
+from brats_viewer.ui.export_menu import export_file
 
 if TYPE_CHECKING:
     from brats_viewer.ui.window import MainWindow
+
+_PYRADIOMICS = "brats_viewer.features.pyradiomics_run"
 
 
 def measure_menu(window: "MainWindow") -> Menu:
@@ -30,4 +40,43 @@ def measure_menu(window: "MainWindow") -> Menu:
         ("Ctrl+C",),
         lambda: is_outlined() and workspace.results.is_current,
     )
-    yield Action("export_listed", "Export the listed features as CSV…", lambda: None, enabled=is_outlined)
+    yield Action(
+        "export_listed", "Export the listed features as CSV…", partial(_export_listed, window), (), is_outlined
+    )
+    yield Action(
+        "pyradiomics",
+        "Run a pyradiomics parameter file…",
+        partial(_run_pyradiomics, window),
+        enabled=lambda: is_outlined() and not workspace.activity.running,
+    )
+
+
+def _export_listed(window: "MainWindow") -> None:
+    names, compute = list(window.panel.features.names), window.desk.workspace.results.compute
+
+    def table(snapshot: Snapshot) -> bytes:
+        results = compute(snapshot)
+        return values_csv(snapshot.study, {name: results.value_of(name) for name in names})
+
+    export_file(window, "features", ".csv", table)
+
+
+def _run_pyradiomics(window: "MainWindow") -> None:
+    """The mask is locked until the values are ready, so they are of the mask that is shown."""
+    workspace = window.desk.workspace
+    case = workspace.case
+    path, _ = QFileDialog.getOpenFileName(window, "pyradiomics parameter file", "", "Parameters (*.yaml *.yml *.json)")
+    if not path or case is None or workspace.case is not case:
+        return
+    workspace.end_stroke()
+    study, labels = replace(case.study, label_maps=()), case.mask.copy()  # an open zip cannot be sent to a process
+
+    def offer(values: Features) -> None:
+        export_file(window, "features_pyradiomics", ".csv", lambda _: values_csv(study, values))
+
+    workspace.activity.start(
+        "Running pyradiomics",
+        lambda progress: workspace.worker.call(_PYRADIOMICS, "run_pyradiomics", study, labels, path, progress=progress),
+        offer,
+        workspace.notices.show_error,
+    )

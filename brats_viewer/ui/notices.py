@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
-from brats_viewer.core.errors import InputError
+from brats_viewer.core.errors import describe
 from brats_viewer.ui.theme import label, styled
 
 
@@ -33,8 +33,7 @@ class Notices(QObject):
             self.changed.emit()
 
     def show_error(self, error: Exception, doing: str = "", topic: str = "error") -> None:
-        cause = str(error) if isinstance(error, InputError) else f"Unexpected {type(error).__name__}: {error}"
-        self.show(topic, Notice(f"{doing} {cause}".strip(), "error"))
+        self.show(topic, Notice(f"{doing} {describe(error)}".strip(), "error"))
 
     def remove(self, *topics: str) -> None:
         if [self.shown.pop(topic) for topic in topics if topic in self.shown]:

@@ -12,7 +12,6 @@ BACKGROUND, SURFACE, FIELD, LINE = "#16181c", "#1e2126", "#2a2e35", "#383d46"
 TEXT, QUIET, FAINT, ACCENT, WARNING = "#e3e6ea", "#9ca4b0", "#626a76", "#6cb2f0", "#f2c069"
 CROSSHAIR, RULER, DOUBT = "#7a9fd0a8", "#f4f1a0", "#b77cff"
 BRAIN, DIAMETERS = "#7be0a0", "#ffffff"
-CHANGE_COLOURS = {"unchanged": "#80868f", "added": "#2ee6d6", "removed": "#ff6a3d", "relabelled": "#ffffff"}
 
 _STYLE = f"""
 QMenuBar, QStatusBar, QToolBar {{ background: {SURFACE}; border: none; }}

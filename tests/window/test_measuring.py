@@ -1,12 +1,15 @@
 """RANO lines and the list of features."""
 
 import math
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QFileDialog
 
 from brats_viewer import Plane
+from brats_viewer.features.paper_sets import ISLAM_50
 from tests.window.driver import RIGHT
 
 
@@ -66,7 +69,7 @@ def test_lines_of_an_older_mask_are_not_shown(opened):
     assert lesion(driver).diameters.lengths_mm[0] > 20
 
 
-def test_search_filter_and_copy(opened):
+def test_search_filter_copy_and_export(opened, tmp_path):
     driver, features = opened, opened.panel.features
     driver.keys("Ctrl+F")
     driver.type_into(features.search, "enhancing voxelvolume")
@@ -78,3 +81,25 @@ def test_search_filter_and_copy(opened):
     features.search.clear()
     features.sets.setCurrentText("Islam’s 50")
     assert features.count.text() == "50 features"
+
+    driver.keys("Ctrl+F")
+    with patch.object(QFileDialog, "getSaveFileName", return_value=(str(tmp_path / "listed.csv"), "")):
+        driver.press_button("Export CSV…")
+    driver.wait(lambda: "Saved" in driver.notices)
+    assert [line.split(",")[0] for line in (tmp_path / "listed.csv").read_text("utf-8-sig").splitlines()[1:]] == [
+        *ISLAM_50
+    ]
+
+
+def test_a_parameter_file_is_run_by_pyradiomics(opened, tmp_path):
+    pytest.importorskip("radiomics")
+    driver, parameters, out = opened, tmp_path / "mine.yaml", tmp_path / "mine.csv"
+    for text, notice in (("setting: {binWidht: 3}", "binWidht"), ("featureClass: {shape: [VoxelVolume]}", "Saved")):
+        parameters.write_text(text)
+        with (
+            patch.object(QFileDialog, "getOpenFileName", return_value=(str(parameters), "")),
+            patch.object(QFileDialog, "getSaveFileName", return_value=(str(out), "")),
+        ):
+            driver.window.menus.actions["pyradiomics"].trigger()
+            driver.wait(lambda notice=notice: notice in driver.notices)
+    assert f"et_original_shape_VoxelVolume,{np.count_nonzero(driver.mask.labels == 4)}" in out.read_text()

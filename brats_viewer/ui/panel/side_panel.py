@@ -41,7 +41,7 @@ class SidePanel(QWidget):
         scroller.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         scroller.setWidget(sections)
 
-        titles = {"recompute": "Recompute", "sign_off": "Sign off…", "export_report": "Export PDF…"}
+        titles = {"report": "Write report…", "sign_off": "Sign off…", "export_report": "Export PDF…"}
         self.buttons = {name: action_button(title, actions[name]) for name, title in titles.items()}
         styled(self.buttons["export_report"], "primary")
         row = QHBoxLayout()

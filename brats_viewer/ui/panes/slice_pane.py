@@ -14,7 +14,7 @@ from brats_viewer.core.diameters import Diameters
 from brats_viewer.core.labels import Compartment
 from brats_viewer.core.orientation import Plane
 from brats_viewer.core.study import reference_of
-from brats_viewer.render.slices import COLOURS, checkerboard, colour_table, rgb, to_grey
+from brats_viewer.render.slices import CHANGE_COLOURS, COLOURS, changes, checkerboard, colour_table, rgb, to_grey
 from brats_viewer.segmentation.doubt import DOUBTFUL
 from brats_viewer.ui import theme
 from brats_viewer.ui.desk import Desk
@@ -26,7 +26,7 @@ from brats_viewer.ui.tool import Pointer
 from brats_viewer.ui.view import Drawing, Point
 
 _LETTER_ROOM = 44
-_CHANGE_COLOURS = dict(enumerate(theme.CHANGE_COLOURS.values(), 1))
+_CHANGE_COLOURS = dict(enumerate(CHANGE_COLOURS.values(), 1))
 _CURSOR_TABLE = colour_table({1: "#ffffff"}, 0.0)
 _BRAIN_TABLE = colour_table({1: theme.BRAIN}, 0.0)
 _DOUBT_TABLE = np.array([[*rgb(theme.DOUBT), 0.75 * level * (level >= DOUBTFUL)] for level in range(256)], np.uint8)
@@ -149,8 +149,7 @@ class SlicePane(pg.GraphicsView):
         view, labels = self.desk.view.now, self._cut(case.mask.labels)
         fill = 0.0 if view.outline_only else view.opacity
         if view.show_changes:
-            was = self._cut(self.desk.workspace.original)
-            labels = np.select([labels == was, was == 0, labels == 0], [was != 0, 2, 3], 4).astype(np.uint8)
+            labels = changes(labels, self._cut(self.desk.workspace.original))
             table = colour_table(_CHANGE_COLOURS, max(fill, 0.45))
             table[1] = 0
         else:
@@ -224,7 +223,7 @@ class SlicePane(pg.GraphicsView):
         if not view.show_overlay or view.hidden:
             lines.append(("Outline partly hidden" if view.show_overlay else "Outline hidden", theme.WARNING))
         if view.show_overlay and view.show_changes:
-            lines += [(f"■ {change}", colour) for change, colour in theme.CHANGE_COLOURS.items()]
+            lines += [(f"■ {change}", colour) for change, colour in CHANGE_COLOURS.items()]
         if view.check_preparation:
             lines.append(("■ brain mask", theme.BRAIN))
         if other := self._compared_with(case):
