@@ -1,7 +1,8 @@
 """Rebuild the shipped survival models, and print how they score: fit_survival_model.py DATA WORK
 
 DATA holds survival/, cases.csv and training-pack/. WORK gets what the models are trained on: cohorts.csv, which is
-DATA's with MGMT and the VASARI findings added, and pack/, a cohort folder of the pack's patients with a survival.
+DATA's with MGMT, sex, VASARI findings and shape added, and pack/, a cohort folder of the pack's patients who have
+a survival.
 """
 
 import csv
@@ -41,6 +42,7 @@ VASARI = {
     "central": ("f1_tumour_location", {"Thalamus", "Corpus Callosum", "Brainstem", "Insula"}),
     "left": ("f2_side_of_tumour_epicenter", {"Left"}),
 }
+CAPTK = {"roundness": "Roundness", "largest_piece_mm3": "LargestComponentSize"}
 TILES_ACROSS = 12
 
 
@@ -50,14 +52,19 @@ def rows_by(key: str, path: Path) -> dict[str, dict[str, str]]:
 
 
 def write_cohorts(tables: Path, path: Path) -> Path:
-    mgmt = {id: row["MGMT"] for id, row in rows_by("ID", tables / "upenn_clinical.csv").items()}
-    mgmt |= {id: row["MGMT status"] for id, row in rows_by("ID", tables / "ucsf_clinical.csv").items()}
+    upenn, ucsf = (rows_by("ID", tables / f"{name}_clinical.csv") for name in ("upenn", "ucsf"))
+    mgmt_and_sex = {id: (row["MGMT"], row["Gender"]) for id, row in upenn.items()}
+    mgmt_and_sex |= {id: (row["MGMT status"], row["Sex"]) for id, row in ucsf.items()}
     vasari = rows_by("id", tables / "brats2023_vasari.csv.gz")
-    rows: list[list[object]] = [[*COHORT_COLUMNS, "mgmt", *VASARI]]
+    shapes = rows_by("SubjectID", tables / "upenn_shape_ET.csv")
+    rows: list[list[object]] = [[*COHORT_COLUMNS, "mgmt", "male", *VASARI, *CAPTK]]
     for row in rows_by("id", tables / "cohorts.csv").values():
+        id = row["upenn_id"] or row["id"]
+        mgmt, sex = mgmt_and_sex.get(id, ("", ""))
         seen = vasari.get(f"BraTS-GLI-{row['id21'][-5:]}-000")
         findings = [seen and int(seen[f"global__vasari_{column}"] in yes) for column, yes in VASARI.values()]
-        rows.append([*map(row.get, COHORT_COLUMNS), parse_mgmt(mgmt.get(row["upenn_id"] or row["id"], "")), *findings])
+        shape = [shapes.get(id, {}).get(f"T1GD_ET_Morphologic_{column}") for column in CAPTK.values()]
+        rows.append([*map(row.get, COHORT_COLUMNS), parse_mgmt(mgmt), sex and int(sex == "M"), *findings, *shape])
     path.write_bytes(csv_bytes(rows))
     return path
 

@@ -24,7 +24,9 @@ TYPICAL = TumourVolumes(enhancing_ml=20, necrosis_ml=10, oedema_ml=50)
 
 
 def estimate(volumes=TYPICAL, features=None, model="default", **entries):
-    return explained_estimate(load_model(model), Subject(Clinical(**{"age_years": 60} | entries), volumes, features or {}))
+    return explained_estimate(
+        load_model(model), Subject(Clinical(**{"age_years": 60} | entries), volumes, features or {})
+    )
 
 
 def typical_features(model):

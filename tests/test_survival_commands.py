@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+from joblib.externals.loky import get_reusable_executor
 
 from brats_viewer import InputError, analyze
 from brats_viewer.cli import main
@@ -40,13 +41,20 @@ def test_predict_agrees_with_analyze(patient, tmp_path):
     volumes = [round(1000 * getattr(results.volumes, f"{name}_ml")) for name in ("necrosis", "oedema", "enhancing")]
     [row] = predicted(tmp_path, f"{HEADER},MGMT\nA,71,STR,{','.join(map(str, volumes))},Methylated")
     assert (row["class"], int(row["median_days"])) == (results.survival.survival_class, results.survival.median_days)
-    assert {name: float(row[f"p_{name}"]) for name in ("short", "mid", "long")} == pytest.approx(results.survival.probabilities)
+    assert {name: float(row[f"p_{name}"]) for name in ("short", "mid", "long")} == pytest.approx(
+        results.survival.probabilities
+    )
 
 
 def test_predict_keeps_every_row_and_says_why_one_is_withheld(tmp_path):
     text = f"{HEADER},idh\n=A,60,,1,9000,9000\nB,,GTR,1,9000,9000\nC,60,GTR,,,\nD,60,GTR,1,9000,9000,mutant"
     rows = predicted(tmp_path, text)
-    assert [(row["id"], bool(row["class"])) for row in rows] == [("'=A", True), ("B", False), ("C", False), ("D", False)]
+    assert [(row["id"], bool(row["class"])) for row in rows] == [
+        ("'=A", True),
+        ("B", False),
+        ("C", False),
+        ("D", False),
+    ]
     assert all(word in row["note"] for row, word in zip(rows[1:], ("No age", "volumes", "IDH"), strict=True))
     assert predicted(tmp_path, text.replace(",", ";")) == rows
 
@@ -77,7 +85,8 @@ def test_predict_replaces_no_other_file(table, tmp_path):
 
 
 def test_predict_needs_neither_scikit_learn_nor_torch(table, tmp_path):
-    code = "import sys; from brats_viewer.cli import main; main(sys.argv[1:]); assert not {'sklearn', 'torch'} & set(sys.modules)"
+    code = "import sys; from brats_viewer.cli import main; main(sys.argv[1:])"
+    code += "; assert not {'sklearn', 'torch'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code, "survival", "predict", table, "--out", tmp_path / "o.csv"], check=True)
 
 
@@ -98,7 +107,9 @@ def test_survival_files_of_any_year_and_censoring(tmp_path, text):
 
 
 def test_evaluate_reports_both_protocols_beside_age_alone(table, tmp_path, capsys):
-    assert survival("evaluate", table, "--method", "svc,linear", "--repeats", 2, "--jobs", 1, "--out", tmp_path / "e") == 0
+    assert (
+        survival("evaluate", table, "--method", "svc,linear", "--repeats", 2, "--jobs", 1, "--out", tmp_path / "e") == 0
+    )
     results = json.loads((tmp_path / "e" / "evaluation.json").read_text())["results"]
     assert [result["method"] for result in results] == ["age", "svc", "linear"] * 2
     assert [list(result["cohorts"]) for result in results[::3]] == [[], ["north", "south"]]
@@ -108,13 +119,29 @@ def test_evaluate_reports_both_protocols_beside_age_alone(table, tmp_path, capsy
     assert "ptimistic" not in capsys.readouterr().out
     assert survival("evaluate", table, "--out", tmp_path / "e") == 2
 
-    assert survival("evaluate", table, "--method", "svc", "--select-first", "--keep", 3, "--repeats", 1, "--jobs", 1) == 0
+    assert (
+        survival("evaluate", table, "--method", "svc", "--select-first", "--keep", 3, "--repeats", 1, "--jobs", 1) == 0
+    )
     assert "SVC (optimistic)" in capsys.readouterr().out
+
+
+def test_shuffling_removes_what_there_was_to_learn_and_processes_change_nothing(table, capsys):
+    def concordance(*options):
+        assert survival("evaluate", table, "--features", "age,signal", "--repeats", 1, *options) == 0
+        return float(
+            next(line for line in capsys.readouterr().out.splitlines() if "Cox" in line and "±" in line).split()[-3]
+        )
+
+    assert concordance("--shuffle") == pytest.approx(0.5, abs=0.08)
+    assert concordance() == concordance("--jobs", 2) > 0.85
+    get_reusable_executor().shutdown()
 
 
 def test_the_outcome_is_never_a_feature(tmp_path, capsys):
     patients = made_up()
-    table = write_table(tmp_path / "t.csv", patients, Survival=patients.days, OS_months=patients.days / 30, t=patients.days / 7)
+    table = write_table(
+        tmp_path / "t.csv", patients, Survival=patients.days, OS_months=patients.days / 30, t=patients.days / 7
+    )
     assert survival("train", table, "--method", "linear", "--repeats", 1, "--jobs", 1) == 0
     assert set(load_model("my-linear").predictor.inputs) == {*patients.names, "et_mm3", "ncr_mm3", "ed_mm3"}
     assert "'t' is not used" in capsys.readouterr().err
@@ -175,6 +202,7 @@ def test_a_cohort_folder_trains_a_cnn_and_gives_a_table_for_the_papers(tmp_path,
     options = ("--jobs", 1, "--repeats", 1)
     assert survival("train", cohort, "--method", "cnn2-age-rs", "--save-table", tmp_path / "t.csv", *options) == 0
     assert "for want of a folder: 1" in capsys.readouterr().err
+    assert survival("train", cohort, "--out", next(patient.glob("*_t2.nii.gz")), "--overwrite") == 2
     results = analyze(patient, mask=next(patient.glob("*_seg.nii.gz")), age=60, survival_model="my-cnn2-age-rs")
     assert results.survival.demonstration
     row, name = read_rows(tmp_path / "t.csv")[-1], "ed_t2_log-sigma-1-0-mm-3D_glcm_ClusterShade"

@@ -115,7 +115,9 @@ def test_metrics_agree_with_their_definitions():
     pairs = [np.sign(risk[i] - risk[j]) for i in np.flatnonzero(died) for j in np.flatnonzero(days > days[i])]
     assert metrics.concordance(risk, days, died) == pytest.approx((np.mean(pairs) + 1) / 2)
 
-    four = replace(patients.rows(np.arange(4)), days=np.array([100.0, 200, 400, 500]), died=np.array([1, 0, 1, 0], bool))
+    four = replace(
+        patients.rows(np.arange(4)), days=np.array([100.0, 200, 400, 500]), died=np.array([1, 0, 1, 0], bool)
+    )
     guess = np.array([110.0, 900, 460, 600])
     scores = dict(zip(metrics.METRICS, metrics.scores(four, guess, -guess, np.full((4, 3), 1 / 3)), strict=True))
     assert [scores[name] for name in ("accuracy", "mse", "gap_short")] == pytest.approx([2 / 3, 1850, 1 / 3 - 1 / 4])

@@ -29,6 +29,7 @@ def main(words: list[str]) -> int:
     what.add_argument("--method", metavar="NAME[,NAME]", type=_methods, default=["cox"], help=_METHOD_HELP)
     what.add_argument("--paper", type=str.lower, choices=("suter", "islam"), help="run that paper's experiments")
     add("--select-first", action="store_true", help="select features on all patients, as Suter et al. did: optimistic")
+    add("--shuffle", action="store_true", help="shuffle the outcomes, to see what a protocol makes of noise")
     add("--out", metavar="DIR", type=_path, help="folder for the figures, the held-out predictions and the plots")
 
     add = (train := command("train", "fit a model, and measure its accuracy")).add_argument

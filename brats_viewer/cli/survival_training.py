@@ -14,12 +14,12 @@ from brats_viewer.export.files import check_destinations, write_files
 from brats_viewer.outcomes import runs
 from brats_viewer.outcomes.papers import PAPERS, SUTER_REPEATS, Experiments
 from brats_viewer.outcomes.recipes import Request, all_patients, complete, recipe_for
-from brats_viewer.outcomes.sources import joined_tables, table_files, with_measurements
+from brats_viewer.outcomes.sources import joined_tables, measured_records, table_files
 from brats_viewer.outcomes.summary import predictions_csv, summary_json, summary_text
 from brats_viewer.outcomes.tables import record_rows
 from brats_viewer.survival import wording
-from brats_viewer.survival.fitting import Recipe
-from brats_viewer.survival.library import user_file
+from brats_viewer.survival.fitting import AGE_ALONE, Recipe
+from brats_viewer.survival.library import SUFFIX, user_file
 from brats_viewer.survival.methods import BASELINE
 from brats_viewer.survival.patients import Patients
 from brats_viewer.survival.storage import model_bytes
@@ -37,6 +37,11 @@ def evaluate(arguments: Namespace) -> None:
         else {recipe_for(request, patients, run.tell): None for request in requests}
     )
     patients = complete(patients, list(experiments), run.tell)
+    if arguments.shuffle:
+        patients = patients.shuffled(arguments.seed)
+        experiments = {
+            recipe._replace(label=f"{recipe.label}, shuffled"): None for recipe in experiments if recipe != AGE_ALONE
+        }
     comparisons = run.compare(
         list(experiments), patients, SUTER_REPEATS if arguments.paper == "suter" else runs.REPEATS
     )
@@ -76,7 +81,10 @@ class _Run:
         self._tables = table_files(arguments.sources)
         self._told: set[str] = set()
         self._bar: tqdm | None = None
-        check_destinations([*destinations, *filter(None, [arguments.save_table])], self._tables, arguments.overwrite)
+        destinations = [*destinations, *filter(None, [arguments.save_table])]
+        in_cohort = [p for p in destinations if any(p.resolve().is_relative_to(s.resolve()) for s in arguments.sources)]
+        scans = [path for path in in_cohort if path.suffix not in (".csv", ".json", ".png", SUFFIX)]
+        check_destinations(destinations, [*self._tables, *scans], arguments.overwrite)
 
     def request(self, method: str) -> Request:
         arguments = self._arguments
@@ -88,13 +96,16 @@ class _Run:
         needs_images = any(request.needs_images for request in requests)
         if needs_images and not folders:
             raise InputError("The CNNs and their deep features need scans. Give the cohort's folder.")
-        records = joined_tables(self._tables, self.tell)
         if folders:
             from brats_viewer.outcomes.folders import Measuring
 
             voxel_mm = arguments.voxel_mm if needs_images or with_images else None
             measuring = Measuring(chosen_model(arguments), arguments.segment, arguments.labels, voxel_mm)
-            records = with_measurements(records, folders, measuring, arguments.jobs or -1, self.tell, self._progress)
+            records = measured_records(
+                self._tables, folders, measuring, arguments.jobs or -1, self.tell, self._progress
+            )
+        else:
+            records = joined_tables(self._tables, self.tell)
         if arguments.save_table:
             self.write(arguments.save_table.parent, {arguments.save_table.name: csv_bytes(record_rows(records))})
         return all_patients(records, self.tell)

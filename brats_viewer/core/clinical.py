@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
 
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.tables import Table, is_blank, plain
@@ -44,6 +44,11 @@ class Clinical:
         if max(len(self.name), len(self.diagnosis)) > LONGEST_TEXT:
             raise InputError(f"A name or diagnosis can have at most {LONGEST_TEXT} characters.")
 
+    def amended(self, given: Self) -> Self:
+        """What is `given`, and this where that says nothing."""
+        blank = asdict(Clinical())
+        return replace(self, **{name: value for name, value in asdict(given).items() if value != blank[name]})
+
     @property
     def other_diagnosis(self) -> bool:
         """Anything but a plain glioblastoma counts, so 'recurrent glioblastoma' does."""
@@ -55,7 +60,7 @@ def parse_age(text: str) -> float | None:
     """Years from what a person types, such as '62', '62,5' or '62 years'; None when it is blank."""
     if not text.strip():
         return None
-    number = re.fullmatch(r"(-?\d+(?:[.,]\d*)?)\s*(?:y|yrs?|years?)?", text.strip().casefold())
+    number = re.fullmatch(r"(-?\d+(?:[.,]\d*)?(?:e\+?0?[0-2])?)\s*(?:y|yrs?|years?)?", text.strip().casefold())
     if number is None:
         raise InputError(f"The age '{text}' is not a number of years.")
     return float(number[1].replace(",", "."))

@@ -8,7 +8,7 @@ from brats_viewer.core.errors import InputError
 from brats_viewer.core.labels import Compartment
 from brats_viewer.core.tables import Table, csv_bytes, read_table
 from brats_viewer.export.files import write_files
-from brats_viewer.outcomes.tables import read_subjects, volume_headings
+from brats_viewer.outcomes.tables import read_ids, read_subjects, volume_headings
 from brats_viewer.survival.curves import CLASSES
 from brats_viewer.survival.estimate import Withheld, estimates
 from brats_viewer.survival.inputs import DEFINITIONS, FROM_VOLUMES
@@ -23,7 +23,7 @@ _ROWS_AT_ONCE = 2000
 def predict_table(model: Model, path: Path, out: Path, overwrite: bool = False) -> Counter[str]:
     """Write a row for each of the table's, and count the classes and the 'withheld'."""
     table = read_table(path, ID_HEADINGS)
-    ids = table.values(table.require(*ID_HEADINGS), str)
+    ids = read_ids(table)
     subjects = read_subjects(table, _needed_columns(model, table))
     rows: list[list[object]] = []
     for start in range(0, len(subjects), _ROWS_AT_ONCE):

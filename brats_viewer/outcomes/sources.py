@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from brats_viewer.core.clinical import ID_HEADINGS, Clinical
+from brats_viewer.core.clinical import ID_HEADINGS
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.progress import Progress
 from brats_viewer.core.tables import read_table
+from brats_viewer.intake.cohort_table import match_rows
 from brats_viewer.outcomes.tables import Record, read_records
 from brats_viewer.survival.inputs import Subject
 
@@ -28,9 +29,9 @@ def table_files(sources: Sequence[Path]) -> list[Path]:
     return named or [_survival_file(folder) for folder in sources]
 
 
-def joined_tables(paths: Sequence[Path], tell: Tell) -> list[Record]:
-    """Where tables give one patient the same feature, each one's is named with its file."""
-    tables = [_unique_records(path, tell) for path in paths]
+def joined_tables(paths: Sequence[Path], tell: Tell, ids: Sequence[str] = ()) -> list[Record]:
+    """Ids are spelled as in `ids`. Where tables give a patient the same feature, each is named with its file."""
+    tables = [_unique_records(path, tell, ids) for path in paths]
     givers = Counter((key, name) for table in tables for key, one in table.items() for name in one.subject.features)
     shared = {name for (_, name), count in givers.items() if count > 1}
     joined: dict[str, Record] = {}
@@ -43,25 +44,23 @@ def joined_tables(paths: Sequence[Path], tell: Tell) -> list[Record]:
     return list(joined.values())
 
 
-def with_measurements(
-    records: list[Record], folders: Sequence[Path], measuring: "Measuring", jobs: int, tell: Tell, progress: Progress
+def measured_records(
+    tables: Sequence[Path], folders: Sequence[Path], measuring: "Measuring", jobs: int, tell: Tell, progress: Progress
 ) -> list[Record]:
     """Those with an outcome who are in the folders. A folder is their cohort unless a table says otherwise."""
-    from brats_viewer.intake.cohort import patient_folders, place_name
+    from brats_viewer.intake.cohort import patient_folders, patient_ids
     from brats_viewer.outcomes.folders import measure_all
 
     places: dict[str, tuple[Path, Path]] = {}
     for folder in folders:
-        for patient in patient_folders(folder):
-            if places.setdefault(place_name(patient).casefold(), (folder, patient))[1] != patient:
-                raise InputError(f"The patient {place_name(patient)} is there twice; one is {patient}.")
-    known = [record for record in records if record.days is not None]
-    found = [(record, *places[record.id.casefold()]) for record in known if record.id.casefold() in places]
+        patients = patient_folders(folder)
+        for id, patient in zip(patient_ids(folder, patients), patients, strict=True):
+            if places.setdefault(id, (folder, patient))[1] != patient:
+                raise InputError(f"The patient {id} is in two of the folders; one is {folder}.")
+    known = [record for record in joined_tables(tables, tell, list(places)) if record.days is not None]
+    found = [(record, *places[record.id]) for record in known if record.id in places]
     if not found:
-        raise InputError(
-            f"No patient's folder, such as {place_name(next(iter(places.values()))[1])}, is named like an id with a "
-            f"survival in the table{f', such as {known[0].id}' if known else ''}."
-        )
+        raise InputError(f"No patient's folder, such as {next(iter(places))}, is named like an id with a survival.")
     if len(found) < len(known):
         tell(f"Left out for want of a folder: {len(known) - len(found)} patients.")
     measured = []
@@ -71,7 +70,7 @@ def with_measurements(
         if isinstance(subject, str):
             tell(f"Left out {record.id}: {subject}")
         else:
-            subject = replace(subject, clinical=_filled_in(record.subject.clinical, subject.clinical))
+            subject = replace(subject, clinical=subject.clinical.amended(record.subject.clinical))
             measured.append(_merged(Record(record.id, subject), replace(record, cohort=record.cohort or str(folder))))
     return measured
 
@@ -86,11 +85,14 @@ def _survival_file(folder: Path) -> Path:
     raise InputError(f"{folder} holds no survival file such as survival_data.csv. Name one after the folder.")
 
 
-def _unique_records(path: Path, tell: Tell) -> dict[str, Record]:
+def _unique_records(path: Path, tell: Tell, ids: Sequence[str]) -> dict[str, Record]:
     table = read_table(path, ID_HEADINGS)
     if len(table.rows) > MOST_PATIENTS:
         raise InputError(f"{path.name} has more than {MOST_PATIENTS:,} patients, which is too many to train on.")
     records = read_records(table)
+    for id, rows in match_rows(table, list(ids)).rows.items():
+        for row in rows:
+            records[row] = replace(records[row], id=id)
     once = [record for record in records if not record.twice]
     if len(once) < len(records):
         tell(f"Left out as also in BraTS 2020: {len(records) - len(once)} patients.")
@@ -107,11 +109,7 @@ def _merged(first: Record, second: Record) -> Record:
         raise InputError(f"The tables disagree on the survival of {first.id}: {first.days:g} and {second.days:g} days.")
     one, other = first.subject, second.subject
     features = {**other.features, **one.features}
-    subject = Subject(_filled_in(one.clinical, other.clinical), one.volumes or other.volumes, features, one.image)
+    subject = Subject(other.clinical.amended(one.clinical), one.volumes or other.volumes, features, one.image)
     days = second.days if first.days is None else first.days
     died = all(record.died for record in (first, second) if record.days is not None)
     return Record(first.id, subject, days, died, first.cohort or second.cohort)
-
-
-def _filled_in(clinical: Clinical, other: Clinical) -> Clinical:
-    return replace(other, **{field: value for field, value in asdict(clinical).items() if value})

@@ -53,6 +53,10 @@ def volume_headings(compartment: Compartment) -> dict[str, int]:
     return {VOLUME_INPUTS[compartment]: 1000} | {f"{name}_ml": 1 for name in names}
 
 
+def read_ids(table: Table) -> list[str]:
+    return table.values(table.require(*ID_HEADINGS), _parse_id)
+
+
 def read_subjects(table: Table, features: dict[str, int]) -> list[Subject]:
     """`features` are the columns to read besides the clinical entries, the volumes and the number of foci."""
     columns = {name: table.numbers(column) for name, column in features.items()}
@@ -72,7 +76,7 @@ def read_subjects(table: Table, features: dict[str, int]) -> list[Subject]:
 
 
 def read_records(table: Table) -> list[Record]:
-    ids = table.values(table.require(*ID_HEADINGS), _parse_id)
+    ids = read_ids(table)
     cohorts = table.values(table.find(*_COHORT_HEADINGS), str)
     twice = table.values(table.find(_TWICE_HEADING), parse_yes_no)
     columns = zip(ids, read_subjects(table, _feature_columns(table)), _outcomes(table), cohorts, twice, strict=True)
@@ -123,7 +127,7 @@ def _outcomes(table: Table) -> list[tuple[float | None, bool]]:
     number = table.number_parser(column)
 
     def parse(text: str) -> tuple[float | None, bool]:
-        alive = re.fullmatch(r"alive\s*\(\s*(\d+)\s*days later\s*\)|>\s*(\d+)|(\d+)\s*\+", text.casefold())
+        alive = re.fullmatch(r"alive\s*\(\s*(\d+)\s*days\s+later\s*\)|>\s*(\d+)|(\d+)\s*\+", text.casefold())
         days = float(alive[alive.lastindex or 0]) if alive else number(text)
         if days is not None and not 0 <= days <= _LONGEST_DAYS:
             raise InputError(f"A survival of {text} days is impossible.")

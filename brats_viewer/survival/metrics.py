@@ -7,7 +7,6 @@ from brats_viewer.survival.patients import Patients
 
 GAPS = tuple(f"gap_{name}" for name in CLASSES)
 METRICS = ("accuracy", "mse", "median_se", "std_se", "spearman", "concordance", *GAPS)
-_BLOCK = 512
 
 
 def scores(patients: Patients, days: np.ndarray, risk: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
@@ -34,13 +33,15 @@ def spearman(first: np.ndarray, second: np.ndarray) -> float:
 
 def concordance(risk: np.ndarray, days: np.ndarray, died: np.ndarray) -> float:
     """Harrell's: of the pairs in which one is known to have died first, the share where that one's risk is higher."""
+    times, risks = (np.unique(values, return_inverse=True)[1] for values in (days, risk))
     pairs = balance = 0
-    deaths = np.flatnonzero(died)[:, None]
-    for start in range(0, len(deaths), _BLOCK):
-        first = deaths[start : start + _BLOCK]
-        outlived = days[first] < days
-        pairs += int(np.count_nonzero(outlived))
-        balance += int(np.sign(risk[first] - risk)[outlived].sum())
+    # Each pair is counted at the highest bit in which the ranks of its times differ, which takes n log² n.
+    for bit in range(int(times.max()).bit_length()):
+        blocks, is_later = (times >> bit + 1) * len(days), (times >> bit) % 2 == 1
+        later, first = np.sort((blocks + risks)[is_later]), died & ~is_later
+        bounds = blocks[first] + np.stack([0 * risks, risks, risks + 1, 0 * risks + len(days)])[:, first]
+        start, lower, higher, end = np.searchsorted(later, bounds).sum(axis=1).tolist()
+        pairs, balance = pairs + end - start, balance + (lower - start) - (end - higher)
     return float(balance / pairs + 1) / 2 if pairs else np.nan
 
 

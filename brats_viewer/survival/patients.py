@@ -42,6 +42,11 @@ class Patients:
         padded = np.column_stack([self.values, np.full(len(self), np.nan)])
         return replace(self, names=tuple(names), values=padded[:, [place.get(name, -1) for name in names]])
 
+    def shuffled(self, seed: int) -> Self:
+        """Each with another's outcome, so that there is nothing to learn."""
+        order = np.random.default_rng(seed).permutation(len(self))
+        return replace(self, days=self.days[order], died=self.died[order])
+
     def folds(self, count: int, random: np.random.Generator) -> np.ndarray:
         """Each patient's fold, so that the folds are alike in classes and in censoring."""
         strata = 2 * self.classes + self.class_is_known

@@ -63,8 +63,8 @@ def reliability(card: Card) -> str:
     if not validation.other_cohorts:
         where = f"Untested at other hospitals. In {'an optimistic ' * validation.optimistic}cross-validation"
     return (
-        "{} the class was right for {:.0%} of patients (age alone: {:.0%}), "
-        "and who of two lives longer for {:.0%} of pairs ({:.0%})."
+        "{} it named the right class for {:.0%} of patients (age alone: {:.0%}) "
+        "and the longer survivor in {:.0%} of pairs (age alone: {:.0%})."
     ).format(where, *validation.accuracy, *validation.concordance)
 
 

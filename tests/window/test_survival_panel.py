@@ -11,7 +11,8 @@ from tests.survival_data import made_up, write_table
 def choose(driver, box, title):
     box.showPopup()
     box.hidePopup()
-    assert (index := box.findText(title)) >= 0
+    index = box.findText(title)
+    assert index >= 0
     box.setCurrentIndex(index)
     box.activated.emit(index)
     driver.activate()

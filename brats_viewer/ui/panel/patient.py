@@ -48,6 +48,7 @@ class PatientForm(QWidget):
         age_row.addWidget(self.postoperative, 2)
         grid.addLayout(age_row, 2, 1)
         markers = QHBoxLayout()
+        markers.setSpacing(8)
         markers.addWidget(self.idh, 5)
         markers.addWidget(label("MGMT", "quiet"))
         markers.addWidget(self.mgmt, 6)

@@ -70,7 +70,7 @@ class SurvivalSection(Section):
         self.headline.setText(wording.CLASS_TITLES[survival.survival_class])
         show_text(self.detail, wording.median_sentence(survival))
         caveats = wording.caveats(survival.source)
-        self.caveats.setText(" ".join(caveats[1:] if survival.demonstration else caveats))
+        self.caveats.setText("\n".join(caveats[1:] if survival.demonstration else caveats))
         for name, percent in wording.percentages(survival).items():
             self.bars[name].setValue(percent)
             self.percentages[name].setText(f"{percent}%")
