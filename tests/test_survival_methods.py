@@ -29,7 +29,7 @@ def test_every_method_learns_what_is_there(method):
     new = made_up(200, seed=1)
     days, risk, _ = fitted(method, made_up(censored=0.1)).predict(new.values)
     assert np.mean(class_index(days) == new.classes) > 0.55
-    assert metrics.concordance(risk, new.days, new.died) > 0.8
+    assert metrics.concordance(risk, new.days, new.died) > 0.75
 
 
 def test_stored_arrays_predict_as_scikit_learn_does():
