@@ -1,6 +1,6 @@
 """The whole path from a folder to results, without a window."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from brats_viewer.core.report_style import chosen_style
 from brats_viewer.core.stopwatch import Stopwatch
 from brats_viewer.core.study import Study
 from brats_viewer.export.folder import check_folder, write_results
+from brats_viewer.features.pyradiomics_run import check_parameters, run_pyradiomics
 from brats_viewer.intake.assign import choice_of
 from brats_viewer.intake.label_map import load_label_map
 from brats_viewer.opening import load_study
@@ -52,6 +53,7 @@ def analyze(
     institution: str | None = None,
     logo: Path | str | None = None,
     deidentify: bool = False,
+    pyradiomics_params: Path | str | None = None,
     overwrite: bool = False,
     progress: Progress = no_progress,
 ) -> Results:
@@ -65,27 +67,26 @@ def analyze(
     survival_choice = checked_choice(survival_model, hide_survival)
     if labels is not None and mask is None:
         raise InputError("--labels names the scheme of a label map, so it needs --mask.")
+    if pyradiomics_params:
+        check_parameters(pyradiomics_params)
     stopwatch = Stopwatch()
     choice = choice_of(study, t1, t1c, t2, flair)
     case = Case(load_study(patient, choice, progress, needs_t1c=True, stopwatch=stopwatch))
     if out is not None:
         check_folder(Path(out).expanduser(), [*case.study.input_files, *([Path(mask)] if mask else [])], overwrite)
 
-    case.clinical, case.survival_choice = amended(case.clinical, clinical), survival_choice
+    case.clinical, case.survival_choice = case.clinical.amended(clinical), survival_choice
     with stopwatch.timing("segment"):
         outline = segment(case.study, options, progress) if mask is None else load_label_map(mask, case.study, labels)
     case.use(replace(outline, notes=(*outline.notes, *_stored_correction_note(case.study, outline))))
     results = compute_results(case.snapshot(), progress=progress, stopwatch=stopwatch)
     if out is not None:
+        own = (
+            run_pyradiomics(case.study, case.mask.labels, pyradiomics_params, progress) if pyradiomics_params else None
+        )
         progress("Writing the report", 0.0)
-        write_results(results, out, overwrite=overwrite, style=style, stopwatch=stopwatch)
+        write_results(results, out, overwrite=overwrite, style=style, pyradiomics=own, stopwatch=stopwatch)
     return results
-
-
-def amended(known: Clinical, given: Clinical) -> Clinical:
-    """What is `given`, and what is `known` where that says nothing."""
-    blank = asdict(Clinical())
-    return replace(known, **{name: value for name, value in asdict(given).items() if value != blank[name]})
 
 
 def _stored_correction_note(study: Study, used: Outline) -> list[str]:

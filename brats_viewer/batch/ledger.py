@@ -32,7 +32,8 @@ class Ledger:
 
     def __init__(self, out: Path, cohort: Path, options: BatchOptions, stored: list[StoredCase]) -> None:
         self._out = out
-        self._identity = _digest(str(cohort), asdict(options))
+        self._patients: list[str] = []
+        self._identity = _digest(str(cohort), asdict(options), list(map(_content_digest, options.files())))
         # Taken before any case is read, so that an edit made during the batch shows the next time.
         self._case_stamps = {case.fingerprint: _file_stamp(case_file(case.fingerprint)) for case in stored}
         self._cases_in: dict[Path | None, list[str]] = {}
@@ -46,10 +47,10 @@ class Ledger:
         resuming = marker.get("identity") == self._identity
         if marker and not (resuming or overwrite):
             raise InputError(
-                f"{self._out} holds a batch of another cohort, or with other options or another version. "
+                f"{self._out} holds a batch of another cohort, or with other options, models or version. "
                 "Choose another folder, or replace it with --overwrite."
             )
-        is_our_table = resuming and self._table_digest() in marker.get("tables", ())
+        is_our_table = resuming and _content_digest(self._out / TABLE) in marker.get("tables", ())
         check_destinations([self._out / TABLE], (), overwrite or is_our_table)
         known = set(marker.get("patients", ()) if resuming else ())
         new = (self._out / task.id / name for task in tasks if task.id not in known for name in FILE_NAMES)
@@ -113,13 +114,15 @@ class Ledger:
 
     def _marker(self, *tables: str) -> dict[str, bytes]:
         """It knows the table by its content, so that one which the user has edited is not replaced."""
-        content = {"identity": self._identity, "patients": self._patients, "tables": [self._table_digest(), *tables]}
+        tables_known = [_content_digest(self._out / TABLE), *tables]
+        content = {"identity": self._identity, "patients": self._patients, "tables": tables_known}
         return {MARKER: json.dumps({"format_version": FORMAT_VERSION, **content}).encode()}
 
-    def _table_digest(self) -> str | None:
-        with suppress(OSError), (self._out / TABLE).open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()
-        return None
+
+def _content_digest(path: Path) -> str | None:
+    with suppress(OSError), path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+    return None
 
 
 def _read(path: Path) -> dict[str, Any]:

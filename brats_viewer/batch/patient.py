@@ -3,7 +3,6 @@
 from collections.abc import Collection
 
 from brats_viewer import __version__
-from brats_viewer.analysis import amended
 from brats_viewer.batch.row import result_row
 from brats_viewer.batch.task import Outcome, Task
 from brats_viewer.case import Case
@@ -11,6 +10,7 @@ from brats_viewer.core.errors import InputError
 from brats_viewer.core.outline import Source
 from brats_viewer.core.stopwatch import Stopwatch
 from brats_viewer.export.folder import result_files
+from brats_viewer.features.pyradiomics_run import run_pyradiomics
 from brats_viewer.opening import load_study
 from brats_viewer.results import Corrections, compute_results
 from brats_viewer.segmentation.pipeline import segment
@@ -29,9 +29,12 @@ def analyse(task: Task, stored_elsewhere: Collection[str] | None = None) -> Outc
     with stopwatch.timing("segment"):
         if not _is_the_readers(case):
             case.use(segment(study, task.options.segmentation))
-    case.clinical, case.survival_choice = amended(case.clinical, task.clinical), task.options.survival
+    case.clinical, case.survival_choice = case.clinical.amended(task.clinical), task.options.survival
     results = compute_results(case.snapshot(), stopwatch=stopwatch)
-    return Outcome(study.fingerprint, result_files(results, task.options.style, stopwatch), result_row(results))
+    parameters = task.options.pyradiomics_params
+    own = run_pyradiomics(study, case.mask.labels, parameters) if parameters else None
+    files = result_files(results, task.options.style, stopwatch, own)
+    return Outcome(study.fingerprint, files, result_row(results))
 
 
 def _is_the_readers(case: Case) -> bool:

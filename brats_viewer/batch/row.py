@@ -34,6 +34,7 @@ def result_row(results: Results) -> dict[str, object]:
         **{key: "; ".join(location.get(key, ())) for key in ("lobes", "deep_structures")},
         "midline": location.get("midline"),
         "survival_model": survival.get("model"),
+        "survival_demonstration": survival.get("demonstration"),
         "survival_class": survival.get("class"),
         "survival_median_days": survival.get("median_days"),
         **{f"p_{name}": survival.get("probabilities", {}).get(name) for name in ("short", "mid", "long")},

@@ -84,6 +84,9 @@ def run_batch(
 def _clinical_entries(path: Path, ids: list[str]) -> tuple[dict[str, Clinical], list[str]]:
     table = read_table(path, ID_HEADINGS)
     matches, entries = match_rows(table, ids), {}
+    if not matches.rows:
+        held = ", ".join(matches.strangers[:3]) or "none"
+        raise InputError(f"No id in {table.path.name} ({held}) matches a patient's folder ({', '.join(ids[:3])}).")
     for patient, (first, *others) in matches.rows.items():
         entries[patient] = clinical_of(table, first)
         for other in others:

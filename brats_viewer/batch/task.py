@@ -18,7 +18,15 @@ class BatchOptions:
     segmentation: SegmentationOptions
     survival: SurvivalChoice
     style: ReportStyle
+    pyradiomics_params: Path | None = None
     version: str = __version__
+
+    def files(self) -> list[Path]:
+        """Those that results depend on, and that can change under the same name."""
+        from brats_viewer.survival.library import model_files  # not before `analyse_with_threads` has had its say
+
+        survival = model_files().get(self.survival.model, Path(self.survival.model))
+        return [survival, *filter(None, [self.pyradiomics_params])]
 
 
 class Task(NamedTuple):

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from brats_viewer.cli.parsers import PATIENT_HELP, add_scan_choices, patient_parser
-from brats_viewer.cli.report_options import add_clinical_options, add_style_options
+from brats_viewer.cli.report_options import add_clinical_options, add_pyradiomics_option, add_style_options
 from brats_viewer.cli.survival_options import add_survival_options
 from brats_viewer.core.schemes import SCHEMES
 
@@ -24,6 +24,7 @@ def main(words: list[str]) -> int:
     )
     add("--labels", metavar="SCHEME", type=str.lower, choices=SCHEMES, help=f"its numbering: {', '.join(SCHEMES)}")
     add_survival_options(parser)
+    add_pyradiomics_option(parser)
     add_style_options(parser)
     add_scan_choices(parser)
     analyze_and_tell(**vars(parser.parse_args(words)))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from brats_viewer.cli.model_options import chosen_model
 from brats_viewer.cli.parsers import patient_parser
-from brats_viewer.cli.report_options import add_style_options, style_of
+from brats_viewer.cli.report_options import add_pyradiomics_option, add_style_options, style_of
 from brats_viewer.cli.survival_options import add_survival_options
 from brats_viewer.core.errors import InputError
 
@@ -24,6 +24,7 @@ def main(words: list[str]) -> int:
     add("--jobs", metavar="N", type=int, help="patients at a time; by default as many as cores and memory allow")
     add("--scheduler", metavar="ADDRESS", help="of a Dask cluster whose workers see COHORT at the same path")
     add_survival_options(parser)
+    add_pyradiomics_option(parser)
     add_style_options(parser, deidentify=False)
     given = parser.parse_args(words)
     if given.jobs is not None and not 1 <= given.jobs <= _MOST_JOBS:
@@ -32,17 +33,22 @@ def main(words: list[str]) -> int:
 
     from brats_viewer.batch.run import plan_batch, run_batch
     from brats_viewer.batch.task import BatchOptions
+    from brats_viewer.features.pyradiomics_run import check_parameters
     from brats_viewer.survival.library import checked_choice
 
+    if parameters := given.pyradiomics_params and given.pyradiomics_params.expanduser().resolve():
+        check_parameters(parameters)
     survival = checked_choice(given.survival_model, given.hide_survival)
     plan = plan_batch(
-        given.cohort, given.out, given.clinical, BatchOptions(chosen_model(given), survival, style_of(given))
+        given.cohort,
+        given.out,
+        given.clinical,
+        BatchOptions(chosen_model(given), survival, style_of(given), parameters),
     )
     for ids, what in ((plan.strangers, "Ids in the table that match no folder"), (plan.unlisted, "Not in the table")):
         if ids:
             print(f"{what} ({len(ids)}): {', '.join(ids)}", flush=True)
-    # The delay keeps the bar out of the way of a refusal.
-    with tqdm(total=len(plan.tasks), unit="patient", smoothing=0.1, delay=0.01) as bar:
+    with tqdm(total=len(plan.tasks), unit="patient", smoothing=0.1) as bar:
         summary = run_batch(plan, given.scheduler, given.jobs, given.overwrite, bar.update)
     analysed = len(plan.tasks) - summary.kept - len(summary.failures)
     print(f"{analysed} analysed, {summary.kept} up to date already, {len(summary.failures)} failed.")

@@ -39,7 +39,7 @@ def main(words: list[str]) -> int:
         "sequence": "png",
         "slice": "png",
     }.items():
-        if getattr(arguments, option) not in (None, False) and kind not in wanted:
+        if getattr(arguments, option) is not None and kind not in wanted:
             raise InputError(f"--{option.replace('_', '-')} needs --{kind}.")
     _export(arguments, wanted)
     return 0
@@ -53,7 +53,9 @@ def _parser() -> argparse.ArgumentParser:
         add(f"--{kind}", metavar=metavar, type=Path, help=text)
     add("--overwrite", action="store_true", help="replace files that exist")
     add("--labels", metavar="SCHEME", type=str.lower, choices=SCHEMES, help=f"for --nifti: {', '.join(SCHEMES)}")
-    add("--on-t1c", action="store_true", help="for --nifti: on the T1c's own grid instead of the 1 mm one")
+    add(
+        "--on-t1c", action="store_true", default=None, help="for --nifti: on the T1c's own grid instead of the 1 mm one"
+    )
     add("--plane", type=str.lower, choices=("axial", "coronal", "sagittal", "3d"), help="for --png")
     add("--sequence", type=str.lower, choices=SEQUENCES, help="for --png")
     add("--slice", metavar="NUMBER", type=int, help="for --png, as the window counts; by default through the tumour")
@@ -67,7 +69,6 @@ def _parser() -> argparse.ArgumentParser:
 
 def _export(given: argparse.Namespace, wanted: dict[str, Path]) -> None:
     from brats_viewer import wording
-    from brats_viewer.analysis import amended
     from brats_viewer.core.stopwatch import Stopwatch
     from brats_viewer.export.formats import Export, Request
     from brats_viewer.intake.assign import choice_of
@@ -80,13 +81,13 @@ def _export(given: argparse.Namespace, wanted: dict[str, Path]) -> None:
     entries = (given.name, given.age, given.resection, given.postoperative, given.diagnosis, given.idh, given.mgmt)
     clinical, options, stopwatch = Clinical(*entries), chosen_model(given), Stopwatch()
     scheme = SCHEMES[given.labels or OWN_SCHEME.name]
-    request = Request(wanted, style_of(given), scheme, given.on_t1c, given.plane, given.sequence, given.slice)
+    request = Request(wanted, style_of(given), scheme, bool(given.on_t1c), given.plane, given.sequence, given.slice)
     choice = choice_of(given.study, *(getattr(given, sequence) for sequence in SEQUENCES))
     case = stored_case(load_study(given.patient, choice, stopwatch=stopwatch))
     request.check(case.study, case.snapshot().input_files, given.overwrite)
 
     was_signed = case.sign_off is not None
-    case.clinical = amended(case.clinical, clinical)
+    case.clinical = case.clinical.amended(clinical)
     if given.survival_model:
         case.survival_choice = checked_choice(given.survival_model, case.survival_choice.hidden)
     if given.hide_survival:

@@ -1,4 +1,4 @@
-"""The options that say who the patient is and how the report looks."""
+"""The options that the commands which write results share."""
 
 import argparse
 from pathlib import Path
@@ -18,6 +18,11 @@ def add_clinical_options(parser: argparse.ArgumentParser) -> None:
     add("--postoperative", action="store_true", help="the scan was made after surgery; withholds survival")
     add("--diagnosis", metavar="TEXT", default="", help="anything but glioblastoma withholds survival")
     add_marker_options(parser)
+
+
+def add_pyradiomics_option(parser: argparse.ArgumentParser) -> None:
+    text = "also run this pyradiomics parameter file, into features_pyradiomics.csv"
+    parser.add_argument("--pyradiomics-params", metavar="FILE", type=Path, help=text)
 
 
 def add_style_options(parser: argparse.ArgumentParser, *, deidentify: bool = True) -> None:

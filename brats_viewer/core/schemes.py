@@ -12,6 +12,11 @@ class LabelScheme:
     meanings: tuple[int | None, ...]
     post_treatment: bool = False
 
+    @property
+    def tag(self) -> str:
+        """Written into an exported mask's header, so that it opens again without a question."""
+        return f"BraTS Viewer labels={self.name}"
+
     def covers(self, value: int) -> bool:
         return value < len(self.meanings) and self.meanings[value] is not None
 
@@ -35,5 +40,3 @@ SCHEMES = {
     )
 }
 OWN_SCHEME = SCHEMES["brats2021"]
-OWN_MASK_TAG = f"BraTS Viewer labels={OWN_SCHEME.name}"
-"""Written into an exported mask's header, so that it opens again without a question."""

@@ -1,11 +1,14 @@
 """Results with nothing left that names the patient, the reader, a date or a file."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
 from brats_viewer.core.outline import Source
 from brats_viewer.core.remarks import Remarks
 from brats_viewer.results import Results, compute_results
+from brats_viewer.survival.estimate import Withheld
+from brats_viewer.survival.model import SurvivalEstimate
 
 WITHHELD = "withheld"
 OLDEST_SHOWN_YEARS = 90
@@ -43,4 +46,14 @@ def deidentified(results: Results) -> Results:
         sign_off=snapshot.sign_off and replace(snapshot.sign_off, reader="", time=""),
         remarks=Remarks(key_images=key_images),
     )
-    return replace(results, snapshot=anonymous)
+    survival = _without_age(results.survival) if age_years == OLDEST_SHOWN_YEARS else results.survival
+    return replace(results, snapshot=anonymous, survival=survival)
+
+
+def _without_age(survival: SurvivalEstimate | Withheld) -> SurvivalEstimate | Withheld:
+    def capped(text: str) -> str:
+        return re.sub(r"\b(age (?:of )?)[\d.]+", rf"\g<1>{OLDEST_SHOWN_YEARS} or more", text)
+
+    if isinstance(survival, Withheld):
+        return replace(survival, reason=capped(survival.reason))
+    return replace(survival, drivers=tuple(replace(each, cause=capped(each.cause)) for each in survival.drivers))

@@ -57,7 +57,7 @@ def automatic_findings(results: Results) -> str:
         largest = max(measured, key=lambda lesion: math.prod(lesion.diameters.lengths_mm) if lesion.diameters else 0)
         subject = "The largest enhancing lesion" if len(measured) > 1 else "The enhancing lesion"
         sentences.append(
-            f"{subject} is {diameters_text(largest)} in the axial plane (RANO: {measurable_text(largest)})."
+            f"{subject} is {diameters_text(largest)} in the axial plane; by RANO it is {measurable_text(largest)}."
         )
     necrosis = f"{millilitres(volumes.necrosis_ml)} of necrotic or non-enhancing tumour"
     if volumes.enhancing_ml:

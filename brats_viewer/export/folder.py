@@ -11,13 +11,14 @@ from brats_viewer.export.anonymous import deidentified
 from brats_viewer.export.files import check_destinations, write_paths
 from brats_viewer.export.nifti import mask_nifti, mask_nifti_on_t1c
 from brats_viewer.export.report import report_pdf
-from brats_viewer.export.tables import features_csv, result_json
+from brats_viewer.export.tables import features_csv, result_json, values_csv
+from brats_viewer.features.extract import Features
 from brats_viewer.results import Results
 
 MASK, MASK_ON_T1C, FEATURES = "segmentation.nii.gz", "segmentation_t1c.nii.gz", "features.csv"
-RESULT, REPORT = "result.json", "report.pdf"
+RESULT, REPORT, PYRADIOMICS = "result.json", "report.pdf", "features_pyradiomics.csv"
 DICOM_NAMES = ("segmentation.dcm", "measurements.dcm", "report.dcm")
-FILE_NAMES = (MASK, MASK_ON_T1C, FEATURES, RESULT, REPORT, *DICOM_NAMES)
+FILE_NAMES = (MASK, MASK_ON_T1C, FEATURES, PYRADIOMICS, RESULT, REPORT, *DICOM_NAMES)
 
 
 def check_folder(folder: Path, inputs: Iterable[Path], overwrite: bool) -> None:
@@ -30,13 +31,17 @@ def write_results(
     *,
     overwrite: bool = False,
     style: ReportStyle = PLAIN_STYLE,
+    pyradiomics: Features | None = None,
     stopwatch: Stopwatch | None = None,
 ) -> None:
     """Write the mask, the features, `result.json`, the report and any DICOM objects into `folder`: all or none."""
     folder = Path(folder).expanduser()
     check_folder(folder, results.snapshot.input_files, overwrite)
     write_folder(
-        folder, result_files(results, style, stopwatch or Stopwatch()), results.snapshot.input_files, overwrite
+        folder,
+        result_files(results, style, stopwatch or Stopwatch(), pyradiomics),
+        results.snapshot.input_files,
+        overwrite,
     )
 
 
@@ -45,7 +50,9 @@ def write_folder(folder: Path, contents: dict[str, bytes], inputs: Iterable[Path
     write_paths({folder / name: content for name, content in contents.items()}, inputs, overwrite, leftovers)
 
 
-def result_files(results: Results, style: ReportStyle, stopwatch: Stopwatch) -> dict[str, bytes]:
+def result_files(
+    results: Results, style: ReportStyle, stopwatch: Stopwatch, pyradiomics: Features | None = None
+) -> dict[str, bytes]:
     results = deidentified(results) if style.deidentify else results
     study, labels = results.snapshot.study, results.snapshot.labels
     with stopwatch.timing("report"):
@@ -53,6 +60,8 @@ def result_files(results: Results, style: ReportStyle, stopwatch: Stopwatch) -> 
         contents[FEATURES] = features_csv(results)
         if resampled := mask_nifti_on_t1c(study, labels):
             contents[MASK_ON_T1C] = resampled
+    if pyradiomics is not None:
+        contents[PYRADIOMICS] = values_csv(study, pyradiomics)
     if study.dicom:
         with stopwatch.timing("dicom"):
             contents |= dicom_files(results, style, contents[REPORT])

@@ -11,7 +11,6 @@ from brats_viewer.core.orientation import reordered_like
 from brats_viewer.core.schemes import OWN_SCHEME, LabelScheme
 from brats_viewer.core.study import SYNTHETIC_TAG, Study
 from brats_viewer.core.volume import Volume
-from brats_viewer.intake.label_map import mask_tag
 
 
 def nifti_bytes(volume: Volume, description: str) -> bytes:
@@ -56,4 +55,4 @@ def _mask_bytes(study: Study, mask: Volume, scheme: LabelScheme) -> bytes:
         values = np.zeros(max(LABELS) + 1, np.uint8)
         values[list(LABELS)] = [scheme.meanings.index(label) for label in LABELS]
         mask = Volume(values[mask.array], mask.affine)
-    return nifti_bytes(mask, f"{mask_tag(scheme)}; {SYNTHETIC_TAG}" if study.synthetic else mask_tag(scheme))
+    return nifti_bytes(mask, f"{scheme.tag}; {SYNTHETIC_TAG}" if study.synthetic else scheme.tag)

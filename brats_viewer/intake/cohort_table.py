@@ -1,6 +1,7 @@
 """Match the rows of a table with a cohort's patients."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -43,6 +44,6 @@ def match_rows(table: Table, ids: list[str]) -> Matches:
 
 
 def _loosely(text: str) -> tuple[str, ...]:
-    """A spreadsheet turns 007 into 7 or 7.0."""
-    whole = re.sub(r"^(\d+)[.,]0+$", r"\1", text)
+    """A spreadsheet turns 007 into 7 or 7.0, and macOS takes the accents in a folder's name apart."""
+    whole = re.sub(r"^(\d+)[.,]0+$", r"\1", unicodedata.normalize("NFKC", text))
     return tuple(part.lstrip("0") for part in re.findall(r"\d+|[^\W\d_]+", whole.casefold()))

@@ -10,7 +10,7 @@ from brats_viewer.core.errors import InputError
 from brats_viewer.core.labels import Compartment
 from brats_viewer.core.outline import Outline, Source
 from brats_viewer.core.packed import Packed
-from brats_viewer.core.schemes import OWN_MASK_TAG, OWN_SCHEME, SCHEMES, LabelScheme
+from brats_viewer.core.schemes import OWN_SCHEME, SCHEMES, LabelScheme
 from brats_viewer.core.study import Sequence, Study
 from brats_viewer.core.volume import Volume
 from brats_viewer.intake.entries import Entry, file_on_disk
@@ -75,11 +75,6 @@ def load_label_map(path: Entry | str, study: Study, scheme_name: str | None = No
     )
 
 
-def mask_tag(scheme: LabelScheme) -> str:
-    """What the header of a mask exported in that scheme says."""
-    return OWN_MASK_TAG.replace(OWN_SCHEME.name, scheme.name)
-
-
 def _translate(values: np.ndarray, scheme: LabelScheme) -> np.ndarray:
     return np.array([label or 0 for label in scheme.meanings], np.uint8)[values]
 
@@ -97,7 +92,7 @@ def _check_inside(file: Image, stored: np.ndarray, values: np.ndarray, study: St
 def _settle_scheme(file: Image, values: np.ndarray, used: list[int], study: Study) -> LabelScheme:
     """Narrow the schemes by the file's name, then the images, then the patient's name, until the rest agree."""
     possible = [scheme for scheme in SCHEMES.values() if all(map(scheme.covers, used))]
-    tagged = [scheme for scheme in possible if mask_tag(scheme) in file.description]
+    tagged = [scheme for scheme in possible if scheme.tag in file.description]
     if named := tagged or [scheme for scheme in possible if _named_in(file.name, scheme)]:
         return named[0]
     brightness, exposure = _appearance(values, study)

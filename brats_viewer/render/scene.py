@@ -3,6 +3,7 @@
 Draw through a `Worker` only: without OpenGL, VTK does not raise but crashes its process.
 """
 
+import re
 from functools import cache
 
 import numpy as np
@@ -103,6 +104,13 @@ def draw(camera: Camera, size: tuple[int, int], hidden: frozenset[int], progress
     pixels = vtkUnsignedCharArray()
     scene.window.GetPixelData(0, 0, width - 1, height - 1, 1, pixels, 0)
     return vtk_to_numpy(pixels).reshape(height, width, 3)[::-1].copy()
+
+
+def renderer_name(progress: Progress) -> str:
+    """The OpenGL renderer and version that the 3D view gets."""
+    window = _scene().window
+    window.Render()
+    return ", ".join(re.findall(r"OpenGL (?:renderer|version) string: *(.+)", window.ReportCapabilities()))
 
 
 def triangles(region: Packed, progress: Progress) -> np.ndarray:

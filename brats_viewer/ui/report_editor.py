@@ -58,6 +58,7 @@ class ReportEditor(QWidget):
         self.setEnabled(not workspace.read_only)
         self._list_images()
         self._refresh()
+        self.comments.setFocus()
 
     def save(self) -> None:
         self._pause.stop()
@@ -79,7 +80,7 @@ class ReportEditor(QWidget):
         column.setContentsMargins(0, 0, 0, 0)
         column.addLayout(row(label("Findings", "heading"), self.reset))
         column.addWidget(self.warning)
-        column.addWidget(self.findings, 3)
+        column.addWidget(self.findings, 5)
         column.addWidget(label("Comments", "heading"))
         column.addWidget(self.comments, 2)
         column.addWidget(label("Key images", "heading"))

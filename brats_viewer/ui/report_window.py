@@ -39,13 +39,15 @@ _SIDE_IN_CHARACTERS = 62
 
 
 class ReportWindow(QDialog):
-    """`pages` are dimmed while they are not those of the case as it is."""
+    """`pages` are dimmed while they are of another mask, or cannot be made."""
 
     def __init__(self, window: "MainWindow", case: Case) -> None:
         super().__init__(window)
         self._window, self._workspace, self._case = window, window.desk.workspace, case
         self._style = chosen_style()
         self._job: Job | None = None
+        self._shown_revision: int | None = None
+        self.is_current = False
         self.editor, self.pages = ReportEditor(self._workspace, case), QWidget()
         self.institution = QLineEdit(self._style.institution, maxLength=LONGEST_TEXT, placeholderText="Institution")
         self.paper, self.logo, self.deidentify = QComboBox(), button(""), QCheckBox("De-identified")
@@ -72,6 +74,7 @@ class ReportWindow(QDialog):
 
     def done(self, result: int) -> None:
         self._workspace.results.changed.disconnect(self._refresh)
+        self._workspace.case_changed.disconnect(self.reject)
         self._cancel_preview()
         self.editor.save()
         super().done(result)
@@ -98,7 +101,8 @@ class ReportWindow(QDialog):
     def _refresh(self) -> None:
         results, style, ratio = self._workspace.results, self._style, self.devicePixelRatioF()
         self._cancel_preview()
-        self.pages.setEnabled(False)
+        self.is_current = False
+        self.pages.setEnabled(self._shown_revision == self._case.mask.revision)
         self.status.setText(wording.review_status(self._case.sign_off))
         self.logo.setText("Remove logo" if style.logo else "Logo…")
         self.sign_off.setEnabled(self._workspace.can_edit)
@@ -110,7 +114,7 @@ class ReportWindow(QDialog):
 
             return [QImage.fromData(page) for page in report_pages(current, style, _PREVIEW_PPI * ratio)]
 
-        self._job = self._workspace.jobs.start(draw, self._show_pages, self._tell)
+        self._job = self._workspace.jobs.start(draw, self._show_pages, self._fail)
 
     def _cancel_preview(self) -> None:
         if self._job:
@@ -127,8 +131,13 @@ class ReportWindow(QDialog):
         for sheet, page in zip(sheets, pages, strict=False):
             page.setDevicePixelRatio(self.devicePixelRatioF())
             sheet.setPixmap(QPixmap.fromImage(page))
+        self.is_current, self._shown_revision = True, self._case.mask.revision
         self.pages.setEnabled(True)
         self.problem.hide()
+
+    def _fail(self, error: Exception) -> None:
+        self.pages.setEnabled(False)
+        self._tell(error)
 
     def _tell(self, error: Exception) -> None:
         self.problem.setText(describe(error))

@@ -49,9 +49,10 @@ class Worklist(QDockWidget):
         self.hide()
 
     def open_cohort(self, cohort: Path) -> None:
-        def read(_: Progress) -> tuple[list[str], dict[Path, State]]:
+        def read(_: Progress) -> tuple[dict[Path, str], dict[Path, State]]:
             places = patient_folders(cohort)
-            return patient_ids(cohort, places), stored_states([place.resolve() for place in places])
+            ids = dict(zip(map(Path.resolve, places), patient_ids(cohort, places), strict=True))
+            return ids, stored_states(list(ids))
 
         notices = self._workspace.notices
         notices.told.emit("Looking for patients…")
@@ -94,11 +95,11 @@ class Worklist(QDockWidget):
         self.setWidget(content)
         self.setFeatures(QDockWidget.DockWidgetFeature.DockWidgetClosable)
 
-    def _show_cohort(self, name: str, ids: list[str], states: dict[Path, State]) -> None:
+    def _show_cohort(self, name: str, ids: dict[Path, str], states: dict[Path, State]) -> None:
         self._prefetcher.cancel()
         self.table.clear()
         self.states, self._asked = states, None
-        self._items = {place: QTreeWidgetItem(self.table, [each]) for place, each in zip(states, ids, strict=False)}
+        self._items = {place: QTreeWidgetItem(self.table, [each]) for place, each in ids.items()}
         for place in states:
             self._show_state(place)
         self.setWindowTitle(f"Worklist: {name.replace('&', '&&')}")
@@ -106,6 +107,8 @@ class Worklist(QDockWidget):
         self.show()
         self._follow_case()
         self._follow_results()
+        if self._workspace.case is None:
+            self._prepare_next()
 
     def _go_to(self, place: Path) -> None:
         self._asked = place
@@ -115,6 +118,8 @@ class Worklist(QDockWidget):
     def _follow_case(self) -> None:
         case, left = self._workspace.case, self._open
         self._open = (case.study.folder, case.study.fingerprint) if case else None
+        if self._workspace.is_blank:
+            self._prefetcher.cancel()  # the model is needed here first
         if left and left[0] in self.states:
             self._mark(left[0], is_open=False)
             # From the store, since its last change may have come after its last results.
@@ -132,8 +137,10 @@ class Worklist(QDockWidget):
         if self.states and results.is_current and results.latest:
             snapshot, corrected = results.latest.snapshot, bool(results.latest.corrections.total_ml)
             self._set_state(snapshot.study.folder, State.of(snapshot.outline, corrected, bool(snapshot.sign_off)))
-        is_settled = results.is_current or self._workspace.case is None
-        if is_settled and self.isVisible() and not self._workspace.activity.running:
+            self._prepare_next()
+
+    def _prepare_next(self) -> None:
+        if self.isVisible() and not self._workspace.activity.running:
             self._prefetcher.prepare(self.next_place())
 
     def _set_state(self, place: Path, state: State) -> None:

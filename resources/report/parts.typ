@@ -85,23 +85,24 @@
     place(curve(stroke: stroke, curve.move(first), ..rest.map(curve.line)))
   }
   let (own, others) = (1.2pt + accent, (paint: luma(120), thickness: 0.8pt, dash: "dashed"))
-  block(width: 100%, height: height, {
+  block(width: 100%, height: height, above: 1.8em, below: 0.6em, {
     let (short, long) = plot.bounds
     place(dx: x(short), rect(width: x(long) - x(short), height: h, fill: luma(238)))
     for share in (0, 0.5, 1) {
       place(line(start: (x(0), h * (1 - share)), length: w, stroke: rule))
       place(dy: h * (1 - share) - 0.35em, box(width: left-room - 1mm, align(right, str(int(100 * share)) + "%")))
     }
-    for day in (0, short, long, 730, plot.days.last()) {
+    for day in (0, short, long, 730) {
       place(dx: x(day) - 10mm, dy: h + 0.5em, box(width: 20mm, align(center, str(day))))
     }
+    place(top + right, dx: -3mm, dy: h + 0.5em, "days")
     trace(plot.cohort, others)
     trace(plot.patient, own)
     place(top + right, dx: -3mm, dy: 0.6em, grid(
       columns: 2,
       align: left + horizon,
       gutter: 0.5em,
-      line(length: 5mm, stroke: own), [Alive, by day: this patient],
+      line(length: 5mm, stroke: own), [Chance of being alive],
       line(length: 5mm, stroke: others), plot.cohort_title,
     ))
   })

@@ -22,7 +22,7 @@
 )
 #show heading: it => block(above: 1.5em, below: 0.7em, sticky: true, text(0.84em, weight: 600, fill: accent, it.body))
 // A long id or file name has no place to break, and would run off the page.
-#show regex("[!-~]{40,}"): it => it.text.clusters().chunks(8).map(part => box(part.join())).join()
+#show regex("[!-~\\p{Latin}\\p{Greek}\\p{Cyrillic}]{40,}"): it => it.text.clusters().chunks(8).map(part => box(part.join())).join()
 #show regex("[\\d.]+ (mL|mm)\\b"): box
 
 #let lesions-on-page-one = 3
@@ -81,7 +81,7 @@
         ))
         .flatten(),
     )
-    #if estimate.curve != none { survival-curve(estimate.curve, 24mm * scale) }
+    #if estimate.curve != none { survival-curve(estimate.curve, 22mm * scale) }
     #set text(0.83em)
     #if estimate.drivers.len() > 0 { par(estimate.drivers.join(" ")) }
     #par(text(fill: quiet, estimate.caveats))
@@ -98,7 +98,10 @@
       #text(1.9em, weight: 600, fill: accent)[Glioma MRI report] \
       #text(fill: quiet, (data.institution, data.created).filter(part => part != "").join("  ·  "))
     ],
-    if data.logo != none { image(bytes(data.logo), format: "svg", height: 12mm, alt: "Logo") },
+    if data.logo != none {
+      let logo = image.with(bytes(data.logo), format: "svg", alt: "Logo")
+      context if measure(logo(height: 12mm)).width > 60mm { logo(width: 60mm) } else { logo(height: 12mm) }
+    },
   )
   #block(stroke: (y: rule), inset: (y: 0.8em), width: 100%, pairs(data.patient, columns: (auto, 1fr, auto, 1fr)))
   #if not data.signed { banner[*#data.review* Outline: #data.status] }

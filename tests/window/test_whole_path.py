@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QFileDialog, QInputDialog
 
-from brats_viewer import Plane, Sequence, analyze, wording
+from brats_viewer import Plane, Sequence, analyze
 from brats_viewer.features.catalogue import CATALOGUE
 from brats_viewer.features.paper_sets import SUTER_30
 from brats_viewer.features.wording import diameters_text
@@ -15,8 +15,7 @@ from tests.patients import pdf_pages, read, write_patient
 
 
 def shown_features(driver):
-    results = driver.workspace.results.latest
-    return [f"{CATALOGUE[name].title} {wording.feature_text(results, name)}" for name in SUTER_30[1:6]]
+    return [f"{CATALOGUE[name].title} {driver.panel.features.tree.value_text(name)}" for name in SUTER_30[1:6]]
 
 
 @pytest.mark.parametrize("source", ["phantom", "real"])

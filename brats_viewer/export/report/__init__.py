@@ -6,7 +6,7 @@ from brats_viewer.core.report_style import PLAIN_STYLE, ReportStyle
 from brats_viewer.export.anonymous import deidentified
 from brats_viewer.export.report.content import report_content
 from brats_viewer.export.report.pictures import Pictures
-from brats_viewer.export.report.typeset import typeset
+from brats_viewer.export.report.templates import typeset
 from brats_viewer.results import Results
 
 _PANE_PPI = 300

@@ -18,8 +18,8 @@ from brats_viewer.export.findings import OUTDATED, findings_of
 from brats_viewer.export.nifti import mask_checksum
 from brats_viewer.export.report.pictures import Pictures, as_svg
 from brats_viewer.features import wording as lesion_wording
-from brats_viewer.features.catalogue import CATALOGUE, INTENSITY_SCALE
-from brats_viewer.features.paper_sets import AGE, ISLAM_50, SUTER_30
+from brats_viewer.features.catalogue import INTENSITY_SCALE
+from brats_viewer.features.paper_sets import ISLAM_50, SUTER_30, entry_of
 from brats_viewer.render.slices import CHANGE_COLOURS, COLOURS
 from brats_viewer.results import Results
 from brats_viewer.survival import wording as survival_wording
@@ -125,10 +125,7 @@ def _lesions(results: Results) -> dict[str, Any]:
 
 def _papers(results: Results) -> list[dict[str, Any]]:
     def row(name: str) -> tuple[str, str]:
-        if name == AGE:
-            return "Age (years)", wording.feature_text(results, name)
-        group, feature = CATALOGUE[name]
-        return f"{group.title}: {wording.feature_title(feature)}", wording.feature_text(results, name)
+        return entry_of(name).title, wording.feature_text(results, name, with_unit=True)
 
     papers = {} if wording.empty_finding(results) else _PAPERS
     return [{"title": title, "rows": list(map(row, names))} for title, names in papers.items()]

@@ -11,6 +11,7 @@ import typst
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.resources import RESOURCES
 
+_SCRIPTS_OF_NOTO_SANS = ("LATIN", "GREEK", "CYRILLIC", "COMBINING", "MODIFIER")
 _CJK_WORDS = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "IDEOGRAPHIC", "FULLWIDTH", "HALFWIDTH", "BOPOMOFO")
 
 
@@ -35,6 +36,16 @@ def typeset(template: str, content: dict[str, Any], ppi: float | None = None) ->
     raise InputError(_missing_font(cause))
 
 
+def can_print(text: str) -> bool:
+    """Whether the shipped font or an installed one has all of `text`."""
+    try:
+        source, inputs = b'#text(font: "Open Sans", sys.inputs.text)', {"text": text}
+        typst.compile(source, sys_inputs=inputs, font_paths=_fonts(True), pdf_standards="a-2b")
+    except typst.TypstError:
+        return False
+    return True
+
+
 @cache
 def _fonts(system_fonts: bool) -> typst.Fonts:
     return typst.Fonts(system_fonts, include_embedded_fonts=False, font_paths=[RESOURCES / "fonts"])
@@ -46,7 +57,10 @@ def _missing_font(cause: str) -> str:
     if script in _CJK_WORDS:
         font, package = "Noto Sans CJK", "fonts-noto-cjk"
     elif unicodedata.category(character)[0] in "LM" and character != "?":
-        font, package = f"Noto Sans {script.title()}", "fonts-noto-core"
+        font, package = (
+            "Noto Sans" if script in _SCRIPTS_OF_NOTO_SANS else f"Noto Sans {script.title()}",
+            "fonts-noto-core",
+        )
     else:
         return (
             f"No installed font has a symbol in the report's text ({cause}). Remove it, or install Noto Sans Symbols."
