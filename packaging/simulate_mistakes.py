@@ -5,20 +5,18 @@ patient. The mistakes come instead from an apprentice: a narrow U-Net, trained t
 """
 
 import sys
-from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image
 from torch.nn import functional
 
 from brats_viewer.core.boxes import bounding_box, grown
 from brats_viewer.core.labels import LABELS
-from brats_viewer.core.study import Sequence
-from brats_viewer.segmentation import unet
+from brats_viewer.core.resources import RESOURCES
+from brats_viewer.segmentation.networks import unet
+from brats_viewer.training.pack import read_packed
 
-SHEET_COLUMNS = 12
 APPRENTICE_WIDTHS = (32, 48, 64, 64)
 STEPS, BATCH, PATCH_MM = 2400, 4, 64
 VARIANTS = 12
@@ -29,16 +27,10 @@ Random = np.random.Generator
 
 def read_patient(path: Path) -> np.ndarray:
     """(6, x, y, z): four images standardised over the brain, the brain, and the experts' labels."""
-    stored = np.load(path)
-    brain = stored["brain"]
-    width, depth, slices = brain.shape
-    images = []
-    for sequence in Sequence:
-        sheet = np.asarray(Image.open(BytesIO(stored[sequence.value].tobytes())).convert("L"), np.float32)
-        tiles = sheet.reshape(-1, width, SHEET_COLUMNS, depth).swapaxes(1, 2).reshape(-1, width, depth)
-        image = np.moveaxis(tiles[:slices], 0, 2)
-        images.append((image - image[brain].mean()) / image[brain].std() * brain)
-    return np.array([*images, brain, stored["labels"]], np.float16)
+    study, labels = read_packed(path)
+    brain, images = study.brain, (scan.array for scan in study.scans.values())
+    standardised = [(image - image[brain].mean()) / image[brain].std() * brain for image in images]
+    return np.array([*standardised, brain, labels], np.float16)
 
 
 def random_patch(patient: np.ndarray, tumour: np.ndarray, random: Random) -> torch.Tensor:
@@ -52,7 +44,6 @@ def random_patch(patient: np.ndarray, tumour: np.ndarray, random: Random) -> tor
 
 def train_apprentice(patients: list[np.ndarray], random: Random) -> unet.UNet:
     network = unet.UNet(APPRENTICE_WIDTHS).to(memory_format=torch.channels_last_3d)
-    torch.nn.init.constant_(network.head.bias, -3)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, total_steps=STEPS, pct_start=0.1)
     tumours = [np.argwhere(patient[5])[::50] for patient in patients]
@@ -101,7 +92,7 @@ def main(pack: Path, out: Path) -> None:
     patients = {path.name: read_patient(path) for path in sorted(pack.glob("*.npz"))}
     # The patients that train_smart_click.py sets aside stay new to the apprentice too.
     apprentice = train_apprentice([patient for n, patient in enumerate(patients.values()) if n % 6], random)
-    networks = [apprentice, unet.load_trained().to(memory_format=torch.channels_last_3d)]
+    networks = [apprentice, unet.load(RESOURCES / "models" / "unet.safetensors", "cpu", torch.float32)]
     out.mkdir(parents=True, exist_ok=True)
     for name, patient in patients.items():
         np.savez(out / name, *(mistake(patient, networks, random) for _ in range(VARIANTS)))

@@ -22,7 +22,7 @@ def write_images(folder, images):
     return folder
 
 
-def test_dice_on_real_patients_is_the_checkpoints(real_data, tmp_path):
+def test_dice_on_real_patients_is_the_cards(real_data, tmp_path):
     scores = []
     for patient in sorted((real_data / "patients").iterdir()):
         assert main(["analyze", str(patient), "--out", str(tmp_path / patient.name)]) == 0
@@ -31,7 +31,7 @@ def test_dice_on_real_patients_is_the_checkpoints(real_data, tmp_path):
             dice_by_region(read(tmp_path / patient.name / "segmentation.nii.gz"), np.where(experts == 3, 4, experts))
         )
     assert len(scores) == 7
-    assert (np.mean(scores, axis=0) >= np.array([0.891, 0.725, 0.795]) - 0.005).all()
+    assert (np.mean(scores, axis=0) >= np.array([0.897, 0.802, 0.799]) - 0.005).all()
 
 
 @pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16])
@@ -39,7 +39,6 @@ def test_the_phantoms_tumour_is_found(phantom, monkeypatch, precision):
     if precision is torch.bfloat16 and inference.precision_on("cpu") is not precision:
         pytest.skip("this CPU has no bfloat16 instructions")
     monkeypatch.setattr(inference, "precision_on", lambda device: precision)
-    monkeypatch.setattr(inference, "_network", inference._network.__wrapped__)
     study = load_study(phantom)
     found = segment(study, SegmentationOptions(device="cpu")).labels.full(study.grid.shape)
     assert min(dice_by_region(found, generate_phantom().labels)) > 0.8
@@ -71,16 +70,16 @@ def test_specks_go_small_lesions_stay_and_a_trace_of_enhancement_is_told():
 
 
 def test_a_gpu_out_of_memory_falls_back_to_the_cpu(patient, monkeypatch):
-    on_cpu, tried = inference._predict_on, []
+    on_cpu, tried = inference._carry_out, []
 
-    def predict_on(device, *arguments):
-        tried.append(device)
-        if device == "cuda":
+    def carry_out(plan, *arguments):
+        tried.append(plan.device)
+        if plan.device == "cuda":
             raise torch.OutOfMemoryError("CUDA out of memory")
-        return on_cpu(device, *arguments)
+        return on_cpu(plan, *arguments)
 
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(inference, "_predict_on", predict_on)
+    monkeypatch.setattr(inference, "_carry_out", carry_out)
     assert segment(load_study(patient)).device == "cpu"
     assert tried == ["cuda", "cpu"]
 
@@ -88,9 +87,9 @@ def test_a_gpu_out_of_memory_falls_back_to_the_cpu(patient, monkeypatch):
 @pytest.mark.skipif(not (torch.cuda.is_available() or torch.backends.mps.is_available()), reason="there is no GPU")
 def test_the_gpu_agrees_with_the_cpu(phantom):
     study = load_study(phantom)
-    on_gpu, on_cpu = (segment(study, SegmentationOptions(device=device)) for device in ("auto", "cpu"))
+    on_gpu, on_cpu = (segment(study, SegmentationOptions("unet", device)) for device in ("auto", "cpu"))
     assert on_gpu.device != "cpu"
-    assert min(dice_by_region(*(outline.labels.full(study.grid.shape) for outline in (on_gpu, on_cpu)))) > 0.99
+    assert min(dice_by_region(*(outline.labels.full(study.grid.shape) for outline in (on_gpu, on_cpu)))) >= 0.995
 
 
 def test_a_device_that_is_not_there(patient, monkeypatch):

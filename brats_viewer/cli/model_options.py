@@ -2,13 +2,18 @@
 
 import argparse
 
-from brats_viewer.segmentation.options import DEFAULT_OPTIONS, DEVICES, MODELS, SegmentationOptions
+from brats_viewer.segmentation.options import DEFAULT_OPTIONS, DEVICES, SegmentationOptions
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
-    model, device = DEFAULT_OPTIONS.model, DEFAULT_OPTIONS.device
-    parser.add_argument("--model", type=str.lower, choices=MODELS, default=model, help="the segmentation network")
-    parser.add_argument("--device", type=str.lower, choices=DEVICES, default=device, help="where the network runs")
+    names = "unet (the default), accurate, pixelnet, or another that 'brats-viewer models list' shows"
+    parser.add_argument("--model", metavar="NAME", default=DEFAULT_OPTIONS.model, help=names)
+    add_device_option(parser)
+
+
+def add_device_option(parser: argparse.ArgumentParser) -> None:
+    default = DEFAULT_OPTIONS.device
+    parser.add_argument("--device", type=str.lower, choices=DEVICES, default=default, help="where the network runs")
 
 
 def chosen_model(arguments: argparse.Namespace) -> SegmentationOptions:

@@ -1,1 +1,1 @@
-"""From a Study to an automatic mask. Only `inference` and the networks import torch."""
+"""From a Study to an automatic mask. Only `inference`, `inputs`, `checkpoints` and `networks/` import torch."""

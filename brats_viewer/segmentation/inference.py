@@ -1,6 +1,10 @@
-"""Run a network on the best device that there is."""
+"""Run a model on the best device that there is."""
 
-from functools import cache
+from functools import lru_cache
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,16 +13,25 @@ from brats_viewer.core.errors import InputError
 from brats_viewer.core.progress import Progress
 from brats_viewer.core.study import Sequence
 from brats_viewer.precision import precision_on
-from brats_viewer.segmentation import unet
+from brats_viewer.segmentation.cards import Card
+from brats_viewer.segmentation.inputs import Inputs
+from brats_viewer.segmentation.networks import part
 from brats_viewer.segmentation.options import SegmentationOptions
+from brats_viewer.segmentation.plan import Plan, plan_for
 
-_LOADERS = {"unet": unet.load_trained}
-_DEVICE_TITLES = {"cpu": "CPU", "cuda": "GPU", "mps": "Apple GPU"}
+DEVICE_TITLES = {"cpu": "CPU", "cuda": "GPU", "mps": "Apple GPU"}
 
 
 def warm_up(options: SegmentationOptions, progress: Progress) -> None:
-    """Load the network before it is needed."""
-    _network(options.model, _choose_device(options.device))
+    """Load the networks before they are needed."""
+    device = choose_device(options.device)
+    for card in plan_for(options.model, device).shares:
+        _network(card, device)
+
+
+def check(card: Card, progress: Progress) -> None:
+    """Raises `InputError` unless the weights load."""
+    _module(card.network).load(card.weights, "cpu", torch.float32)
 
 
 def predict(
@@ -26,25 +39,26 @@ def predict(
     ceilings: dict[Sequence, float],
     options: SegmentationOptions,
     progress: Progress,
-) -> tuple[np.ndarray, str]:
-    """Probabilities (3, x, y, z) of whole tumour, core and enhancing tumour in 255ths, and the device used.
+) -> tuple[np.ndarray, Plan]:
+    """Probabilities (3, x, y, z) of whole tumour, core and enhancing tumour in 255ths, and what gave them.
 
-    `images` are cropped to the brain, in LPS order at 1 mm; values above `ceilings` are clipped.
+    `images` are cropped to the brain, in LPS order at 1 mm; `ceilings` are their 99.97th percentiles.
     """
-    device = _choose_device(options.device)
+    plan = plan_for(options.model, choose_device(options.device), images)
     try:
-        return _predict_on(device, images, ceilings, options.model, progress), device
+        return _carry_out(plan, images, ceilings, progress), plan
     except RuntimeError as error:
         # CUDA, cuDNN and Metal each report exhausted memory in their own way, all as a RuntimeError.
-        if device == "cpu":
+        if plan.device == "cpu":
             raise
         progress(f"The GPU failed ({type(error).__name__}); changing to the CPU", 0.1)
-    _network.cache_clear()
-    getattr(torch, device).empty_cache()
-    return _predict_on("cpu", images, ceilings, options.model, progress), "cpu"
+    _loaded.cache_clear()
+    getattr(torch, plan.device).empty_cache()
+    plan = plan_for(options.model, "cpu", images)
+    return _carry_out(plan, images, ceilings, progress), plan
 
 
-def _choose_device(wanted: str) -> str:
+def choose_device(wanted: str) -> str:
     available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if wanted == "auto":
         return next(device for device, is_there in available.items() if is_there)
@@ -53,38 +67,34 @@ def _choose_device(wanted: str) -> str:
     return wanted
 
 
-@cache
-def _network(model: str, device: str) -> torch.nn.Module:
-    # Metal's 3D convolutions take the default layout only.
-    layout = torch.contiguous_format if device == "mps" else torch.channels_last_3d
-    return _LOADERS[model]().to(device, precision_on(device), memory_format=layout)  # type: ignore[call-overload]
+def _module(network: str | None) -> ModuleType:
+    return import_module(f"brats_viewer.segmentation.networks.{network}")
+
+
+def _network(card: Card, device: str) -> Any:
+    assert card.weights
+    return _loaded(card.network, card.weights, card.weights.stat().st_mtime_ns, device, precision_on(device))
+
+
+@lru_cache(8)
+def _loaded(network: str, weights: Path, changed: int, device: str, precision: torch.dtype) -> Any:
+    """`changed` tells a model from an earlier one of the same name."""
+    return _module(network).load(weights, device, precision)
 
 
 @torch.inference_mode()
-def _predict_on(
-    device: str, images: dict[Sequence, np.ndarray], ceilings: dict[Sequence, float], model: str, progress: Progress
+def _carry_out(
+    plan: Plan, images: dict[Sequence, np.ndarray], ceilings: dict[Sequence, float], progress: Progress
 ) -> np.ndarray:
-    network = _network(model, device)
-    stage = f"Outlining the tumour on the {_DEVICE_TITLES[device]}"
-    progress(stage, 0.2)
-    brain = np.logical_or.reduce([image != 0 for image in images.values()])
-    padding = [-side % unet.SIDE_MULTIPLE for side in brain.shape]
-    inner = tuple(slice(extra // 2, extra // 2 + side) for extra, side in zip(padding, brain.shape, strict=True))
-    inputs = torch.zeros(1, len(Sequence), *np.add(brain.shape, padding), dtype=precision_on(device), device=device)
-    for channel, sequence in enumerate(Sequence):
-        if sequence in images:
-            inputs[0, channel][inner] = torch.from_numpy(_standardised(images[sequence], ceilings[sequence], brain))
-    logits = network(inputs, lambda done: progress(stage, 0.25 + 0.65 * done))[0, :, *inner]
-    probabilities = logits.float().sigmoid_().mul_(255).round_().to(torch.uint8).cpu().numpy()
-    probabilities *= brain
-    return probabilities
+    def advance(done: float) -> None:
+        progress(f"Outlining the tumour on the {DEVICE_TITLES[plan.device]}", 0.2 + 0.7 * done)
 
-
-def _standardised(image: np.ndarray, ceiling: float, brain: np.ndarray) -> np.ndarray:
-    """Clipped, z-scored over the brain, and zero outside it, as in training."""
-    clipped = np.minimum(image, ceiling, dtype=np.float32)
-    tissue = clipped[brain]
-    clipped -= tissue.mean()
-    clipped *= 1 / (tissue.std() or 1)
-    clipped *= brain
-    return clipped
+    networks = [_network(card, plan.device) for card in plan.shares]
+    advance(0)
+    inputs, total = Inputs.on(plan.device, images, ceilings), None
+    for number, (network, (card, share)) in enumerate(zip(networks, plan.shares.items(), strict=True)):
+        heard = part(advance, number / len(networks), (number + 1) / len(networks))
+        found = _module(card.network).predict(network, inputs, plan.thorough, heard).mul_(255 * share)
+        total = found if total is None else total.add_(found)
+    assert total is not None
+    return total.round_().to(torch.uint8).mul_(inputs.brain).contiguous().cpu().numpy()

@@ -3,19 +3,23 @@
 from dataclasses import dataclass
 
 from brats_viewer.core.errors import InputError
+from brats_viewer.segmentation.library import AUTO, installed_card
 
-MODELS = {"unet": "3D U-Net"}
 DEVICES = ("auto", "cpu", "cuda", "mps")
 
 
 @dataclass(frozen=True)
 class SegmentationOptions:
-    model: str = "unet"
+    """`model` is a name that `brats-viewer models list` shows, a training run's folder, or "auto" for the default."""
+
+    model: str = AUTO
     device: str = "auto"
 
     def __post_init__(self) -> None:
-        if self.model not in MODELS:
-            raise InputError(f"The model '{self.model}' is not one of {', '.join(MODELS)}.")
+        if self.model.lower() == AUTO:
+            object.__setattr__(self, "model", AUTO)
+        else:
+            installed_card(self.model)
         if self.device not in DEVICES:
             raise InputError(f"The device '{self.device}' is not one of {', '.join(DEVICES)}.")
 

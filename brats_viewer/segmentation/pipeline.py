@@ -9,7 +9,7 @@ from brats_viewer.core.packed import Packed
 from brats_viewer.core.progress import Progress, no_progress
 from brats_viewer.core.study import Study
 from brats_viewer.segmentation.labelling import to_labels
-from brats_viewer.segmentation.options import DEFAULT_OPTIONS, MODELS, SegmentationOptions
+from brats_viewer.segmentation.options import DEFAULT_OPTIONS, SegmentationOptions
 from brats_viewer.worker import Caller, call_here
 
 INFERENCE = "brats_viewer.segmentation.inference"
@@ -31,10 +31,10 @@ def segment(
     box = study.brain_box
     images = {sequence: scan.array[box] * study.brain[box] for sequence, scan in study.scans.items()}
     ceilings = {sequence: scan.ceiling for sequence, scan in study.scans.items()}
-    probabilities, device = call(INFERENCE, "predict", images, ceilings, options, progress=progress)
+    probabilities, plan = call(INFERENCE, "predict", images, ceilings, options, progress=progress)
     progress("Labelling the compartments", 0.95)
-    if not study.shows_oedema:
-        probabilities = probabilities[[1, 1, 2]]  # only the core is outlined
-    labels, notes = to_labels(probabilities)
+    labels, notes = to_labels(probabilities, plan.card.network, study.shows_oedema)
+    if plan.card.is_unproven:
+        notes = (f"The model '{plan.card.name}' has not been shown to work on new patients. Check it all.", *notes)
     packed = tuple(Packed.of(region, box) for region in probabilities)
-    return Outline(Source.MODEL, MODELS[options.model], Packed.of(labels, box), packed, notes, device=device)
+    return Outline(Source.MODEL, plan.title, Packed.of(labels, box), packed, notes, device=plan.device)

@@ -1,0 +1,67 @@
+"""Wang et al.'s cascade: whole tumour, then the core in its box, then enhancement in that, each in three views."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from brats_viewer.core.boxes import Box, bounding_box, grown, uncropped, whole
+from brats_viewer.core.study import Sequence
+from brats_viewer.segmentation.cascade_files import STAGES, VIEWS, file_name
+from brats_viewer.segmentation.cleaning import closed, large_lesions, main_cores
+from brats_viewer.segmentation.inputs import Inputs
+from brats_viewer.segmentation.networks import Advance, part
+from brats_viewer.segmentation.networks.anisotropic import LOST_SLICES, SIDE_MULTIPLE, AnisotropicNet, read_weights
+
+Cascade = dict[tuple[str, str], AnisotropicNet]
+
+_ORDER = (Sequence.FLAIR, Sequence.T1, Sequence.T1C, Sequence.T2)
+_MARGIN_MM = 5
+_SHARES_DONE = (0, 0.6, 0.75, 1)  # before and after each stage
+
+
+def load(folder: Path, device: str, precision: torch.dtype) -> Cascade:
+    return {
+        (stage, view): AnisotropicNet(read_weights(folder / file_name(stage, view), stage), device, precision)
+        for stage in STAGES
+        for view in VIEWS
+    }
+
+
+def predict(cascade: Cascade, inputs: Inputs, thorough: bool, advance: Advance) -> torch.Tensor:
+    images, brain = (
+        functional.pad(volume, (_MARGIN_MM,) * 6) for volume in (inputs.as_published(_ORDER), inputs.brain)
+    )
+    probabilities = torch.zeros(len(STAGES), *brain.shape, device=brain.device)
+    noise = torch.Generator().manual_seed(0)  # on the CPU, so that every device gets the same
+    box: Box = whole(brain.shape)
+    for number, stage in enumerate(STAGES):
+        found = probabilities[number][box]
+        for count, (view, axes) in enumerate(VIEWS.items()):
+            heard = part(part(advance, *_SHARES_DONE[number : number + 2]), count / 3, (count + 1) / 3)
+            turned = _in_one_view(
+                cascade[stage, view], images[:, *box].permute(*(a + 1 for a in axes), 0), noise, heard
+            )
+            found += turned.permute(*np.argsort(axes)) * brain[box] / len(VIEWS)
+        if stage == STAGES[-1]:
+            break
+        region = closed((found > 0.5).cpu().numpy())
+        if inner := bounding_box(large_lesions(region) if number == 0 else main_cores(region)):
+            box = grown(uncropped(inner, box), _MARGIN_MM, brain.shape)
+        elif number == 0:
+            break
+    return probabilities[:, *(slice(_MARGIN_MM, -_MARGIN_MM),) * 3]
+
+
+def _in_one_view(
+    network: AnisotropicNet, images: torch.Tensor, noise: torch.Generator, advance: Advance
+) -> torch.Tensor:
+    """`images` are (slices, rows, columns, sequences). The authors trained with noise for a background."""
+    slices, rows, columns, sequences = images.shape
+    extras = (2 * LOST_SLICES, -rows % SIDE_MULTIPLE, -columns % SIDE_MULTIPLE)
+    inner = [slice(extra // 2, extra // 2 + side) for extra, side in zip(extras, images.shape, strict=False)]
+    canvas = torch.randn(*np.add((slices, rows, columns), extras), sequences, generator=noise).to(images.device)
+    canvas[*inner] = torch.where(images != 0, images, canvas[*inner])
+    blocks_done = iter(range(1, 11))
+    return network(canvas.to(network.precision).movedim(-1, 1), lambda: advance(next(blocks_done) / 10))[:, *inner[1:]]

@@ -1,0 +1,70 @@
+"""The SegResNet of MONAI's bundle brats_mri_segmentation, run as the bundle runs it."""
+
+import pickle
+from importlib.util import find_spec
+from pathlib import Path
+from zipfile import ZipFile, is_zipfile
+
+import torch
+from torch import nn
+
+from brats_viewer.core.errors import InputError
+from brats_viewer.core.progress import Progress
+from brats_viewer.core.study import Sequence
+from brats_viewer.segmentation.cards import Network
+from brats_viewer.segmentation.checkpoints import file_content, filled, read_tensors
+from brats_viewer.segmentation.inputs import Inputs
+from brats_viewer.segmentation.networks import Advance
+
+_ORDER = (Sequence.T1C, Sequence.T1, Sequence.T2, Sequence.FLAIR)
+_WINDOW = (240, 240, 160)  # group norm sees the background too, so a tighter crop would change the result
+_LARGEST_UNPACKED_MB = 500
+
+
+def _untrained() -> nn.Module:
+    if find_spec("monai") is None:
+        raise InputError("MONAI's model needs the optional package monai: pip install 'brats-viewer[monai]'.")
+    from monai.networks.nets import SegResNet
+
+    return SegResNet(blocks_down=(1, 2, 2, 4), blocks_up=(1, 1, 1), init_filters=16, in_channels=4, out_channels=3)
+
+
+def convert(source: Path, destination: Path, progress: Progress) -> None:
+    """From the bundle's model.pt, or its zip, to safetensors. torch's restricted reader takes tensors and no code."""
+    unusable = f"{source.name} is neither a safetensors file nor the model.pt or zip of MONAI's bundle."
+    try:
+        stored = torch.load(_unzipped(source, destination.parent), map_location="cpu", weights_only=True)
+    except pickle.UnpicklingError as error:
+        raise InputError(f"{unusable} Only plain weights are read, since anything else could run code.") from error
+    except (RuntimeError, EOFError, ValueError, LookupError) as error:
+        raise InputError(unusable) from error
+    tensors = stored.get("model", stored) if isinstance(stored, dict) else None
+    if not isinstance(tensors, dict) or not all(map(torch.is_tensor, tensors.values())):
+        raise InputError(unusable)
+    network = filled(_untrained(), tensors, source.name)
+    destination.write_bytes(file_content(network.state_dict(), {"network": Network.MONAI}))
+
+
+def _unzipped(source: Path, scratch: Path) -> Path:
+    if not is_zipfile(source):
+        return source
+    with ZipFile(source) as archive:  # a model.pt is itself a zip
+        if sum(member.file_size for member in archive.infolist()) > _LARGEST_UNPACKED_MB * 10**6:
+            raise InputError(f"{source.name} unpacks to over {_LARGEST_UNPACKED_MB} MB, far more than the bundle.")
+        inner = next((name for name in archive.namelist() if name.endswith("models/model.pt")), None)
+        return Path(archive.extract(inner, scratch)) if inner else source
+
+
+def load(path: Path, device: str, precision: torch.dtype) -> nn.Module:
+    return filled(_untrained(), read_tensors(path), path.name).eval().to(device, precision)
+
+
+def predict(network: nn.Module, inputs: Inputs, thorough: bool, advance: Advance) -> torch.Tensor:
+    from monai.inferers import SlidingWindowInferer
+
+    def run(window: torch.Tensor) -> torch.Tensor:
+        advance(0.1)
+        return network(window.to(next(network.parameters()).dtype)).float()
+
+    logits = SlidingWindowInferer(_WINDOW, overlap=0.5)(inputs.as_published(_ORDER)[None], run)
+    return logits[0, [1, 0, 2]].sigmoid()  # type: ignore[index, call-overload]

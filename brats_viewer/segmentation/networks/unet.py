@@ -1,0 +1,143 @@
+"""The default network: a residual 3D U-Net that works at half resolution."""
+
+import math
+from itertools import pairwise
+from pathlib import Path
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+from brats_viewer.core.boxes import Box, bounding_box, grown, within
+from brats_viewer.core.labels import TRACE_ENHANCEMENT_ML
+from brats_viewer.segmentation.checkpoints import for_inference
+from brats_viewer.segmentation.inputs import Inputs, on_padded
+from brats_viewer.segmentation.networks import Advance, part
+
+SIDE_MULTIPLE = 16
+COARSE_MM = 4
+"""The side of a voxel of the coarse head."""
+_WIDTHS = (48, 80, 128, 160)
+_SEQUENCES, _REGIONS, _FOLDED = 4, 3, 8
+
+_SUSPECT = 0.1  # of the coarse head: anything above it is looked at closely
+_MARGIN_MM = 8
+_THRESHOLD = 0.4  # of the network's own probability; did best on degraded training patients, for every region
+Flips = tuple[tuple[int, ...], ...]
+_ONE_FLIP: Flips = ((1, 2, 3),)
+_EVERY_FLIP: Flips = ((1,), (2,), (3,), (1, 2), (1, 3), (2, 3), (1, 2, 3))
+
+
+def _block(channels_in: int, channels_out: int, stride: int = 1) -> nn.Sequential:
+    convolution = nn.Conv3d(channels_in, channels_out, 3, stride, padding=1, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm3d(channels_out), nn.ReLU(inplace=True))
+
+
+class UNet(nn.Module):
+    """Takes (batch, 4 sequences, x, y, z); gives logits of whole tumour, core and enhancing tumour.
+
+    Each 2×2×2 block of voxels becomes channels, so that no convolution runs at full resolution.
+    The attributes' names are the checkpoint's.
+    """
+
+    def __init__(self, widths: tuple[int, ...] = _WIDTHS) -> None:
+        super().__init__()
+        descents = [_block(fine, coarse, stride=2) for fine, coarse in pairwise(widths)]
+        self.enter = nn.ModuleList([_block(_SEQUENCES * _FOLDED, widths[0]), *descents])
+        self.encode = nn.ModuleList(_block(width, width) for width in widths)
+        self.up = nn.ModuleList(nn.Conv3d(coarse, fine, 1) for fine, coarse in pairwise(widths))
+        self.decode = nn.ModuleList(nn.Sequential(_block(width, width), _block(width, width)) for width in widths[:-1])
+        self.head = nn.Conv3d(widths[0], _REGIONS * _FOLDED, 1)
+        self.coarse_head = nn.Conv3d(widths[1], _REGIONS, 1)
+        nn.init.constant_(self.head.get_parameter("bias"), -3)  # most voxels are background
+
+    def forward(self, images: torch.Tensor) -> torch.Tensor:
+        return self.finish(*self.begin(images))
+
+    def begin(self, images: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """All but the last level: the encoder's features at 2 mm, and the decoder's at 4 mm for `coarse_head`."""
+        features, skips = _fold(images), []
+        for enter, encode in zip(self.enter, self.encode, strict=True):
+            features = _residual(encode, enter(features))
+            skips.append(features)
+        for level in range(len(self.up) - 1, 0, -1):
+            features = self._ascend(level, skips[level], features)
+        return skips[0], features
+
+    def finish(self, fine: torch.Tensor, coarse: torch.Tensor) -> torch.Tensor:
+        return _unfold(self.head(self._ascend(0, fine, coarse)))
+
+    def _ascend(self, level: int, skip: torch.Tensor, below: torch.Tensor) -> torch.Tensor:
+        return _residual(self.decode[level], functional.interpolate(self.up[level](below), scale_factor=2.0).add_(skip))
+
+
+def _residual(layers: nn.Module, features: torch.Tensor) -> torch.Tensor:
+    # Fresh memory costs more than the sum itself, but training needs the summands kept.
+    return layers(features) + features if torch.is_grad_enabled() else layers(features).add_(features)
+
+
+def _fold(images: torch.Tensor) -> torch.Tensor:
+    """(n, c, x, y, z) to (n, 8c, x/2, y/2, z/2), laid out channels-last."""
+    blocks = images.unflatten(4, (-1, 2)).unflatten(3, (-1, 2)).unflatten(2, (-1, 2))
+    # Two copies with long inner loops are several times quicker than one whose inner loop is two voxels long.
+    return blocks.permute(0, 1, 3, 5, 7, 2, 4, 6).flatten(1, 4).movedim(1, 4).contiguous().movedim(4, 1)
+
+
+def _unfold(folded: torch.Tensor) -> torch.Tensor:
+    blocks = folded.unflatten(1, (-1, 2, 2, 2)).permute(0, 1, 5, 2, 6, 3, 7, 4)
+    return blocks.reshape(*blocks.shape[:2], *(2 * side for side in folded.shape[2:]))
+
+
+def load(path: Path, device: str, precision: torch.dtype) -> UNet:
+    # Metal's 3D convolutions take the default layout only.
+    layout = torch.contiguous_format if device == "mps" else torch.channels_last_3d
+    return for_inference(UNet, path).to(device, precision, memory_format=layout)  # type: ignore[call-overload]
+
+
+def predict(network: UNet, inputs: Inputs, thorough: bool, advance: Advance) -> torch.Tensor:
+    """The coarse head finds the tumour's box. Only there does the last level run, and then a pass for each flip."""
+
+    def run(images: torch.Tensor) -> torch.Tensor:
+        fine, coarse = network.begin(images[None])
+        advance(0.5)
+        probabilities = torch.zeros(_REGIONS, *images.shape[1:], device=images.device)
+        suspect = network.coarse_head(coarse)[0].amax(0).float().sigmoid() > _SUSPECT
+        if cells := bounding_box(suspect.cpu().numpy()):
+            cells = grown(cells, _MARGIN_MM // COARSE_MM, suspect.shape)
+            first = network.finish(fine[:, :, *_scaled(cells, 2)], coarse[:, :, *cells])[0].float().sigmoid_()
+            box, flips = _scaled(cells, COARSE_MM), _EVERY_FLIP if thorough else _ONE_FLIP
+            mean = _mean_with_flips(first, network, images, box, flips, part(advance, 0.6, 1))
+            # Shifted so that the threshold lies at one half, as it does for every model.
+            probabilities[:, *box] = mean.logit_(1e-6).sub_(math.log(_THRESHOLD / (1 - _THRESHOLD))).sigmoid_()
+        return probabilities
+
+    return on_padded(run, inputs.standardised().to(network.head.weight.dtype), (SIDE_MULTIPLE,) * 3)
+
+
+def _mean_with_flips(
+    first: torch.Tensor, network: UNet, images: torch.Tensor, box: Box, flips: Flips, advance: Advance
+) -> torch.Tensor:
+    context, total = _widened(box, images.shape[1:]), first.clone()
+    for done, axes in enumerate(flips):
+        advance(done / len(flips))
+        logits = network(images[:, *context].flip(axes)[None])[0].flip(axes)
+        total += logits[:, *within(box, context)].float().sigmoid_()
+    mean = total.div_(1 + len(flips))
+    # Whether a tumour enhances at all changes how it is read, so passes that see only the box may not say that it does.
+    if (first[2] > 0.5).sum() < TRACE_ENHANCEMENT_ML * 1000:
+        mean[2] = torch.minimum(mean[2], first[2])
+    return mean
+
+
+def _scaled(box: Box, factor: int) -> Box:
+    return tuple(slice(side.start * factor, side.stop * factor) for side in box)
+
+
+def _widened(box: Box, shape: tuple[int, ...]) -> Box:
+    """To sides that the network takes, and at least three of its deepest voxels long, within `shape`."""
+    sides = []
+    for side, size in zip(box, shape, strict=True):
+        length = min(max(math.ceil((side.stop - side.start) / SIDE_MULTIPLE), 3) * SIDE_MULTIPLE, size)
+        start = min(max((side.start + side.stop - length) // 2, 0), size - length)
+        sides.append(slice(start, start + length))
+    return tuple(sides)
