@@ -9,6 +9,7 @@ import numpy as np
 import pypdfium2
 import pytest
 from PIL import Image
+from scipy import ndimage
 
 import brats_viewer as bv
 from brats_viewer.core.outline import Source
@@ -18,7 +19,7 @@ from brats_viewer.export.findings import automatic_findings, findings_of, with_f
 from brats_viewer.export.report import report_pdf, templates
 from brats_viewer.render.relief import reliefs
 from tests.cases import STROKE, outlined_case
-from tests.patients import pdf_pages, write_patient
+from tests.patients import SEQUENCES, pdf_pages, read, save, write_patient
 
 MARKUP = '#read("x") *b* _i_ <t> $x$ @r \\ -- // `c` ]'
 
@@ -162,6 +163,15 @@ def test_the_deidentified_variant(tmp_path):
 
     failed = outlined_case(study.folder, bv.Case(replace(study, preparation=())))
     assert not pictures_in(report_pdf(results_of(failed), style))
+
+
+def test_a_small_head_is_not_taken_for_a_brain(patient):
+    depth = ndimage.distance_transform_edt(read(patient / "case_t1.nii.gz") != 0)
+    assert pictures_in(report_pdf(results_of(outlined_case(patient)), ReportStyle(deidentify=True)))
+    for sequence in SEQUENCES:
+        path = patient / f"case_{sequence}.nii.gz"
+        save(path, np.where((depth > 3) & (depth < 5), 40, read(path)).astype(np.int16))
+    assert not pictures_in(report_pdf(results_of(outlined_case(patient)), ReportStyle(deidentify=True)))
 
 
 @pytest.mark.parametrize("age", [91.5, 117])

@@ -16,7 +16,6 @@ from brats_viewer.core.volume import Grid
 
 SYNTHETIC_TAG = "SYNTHETIC, not a real patient"
 """In the header of every generated scan and of every mask made from one."""
-SKULL_REMOVED = "skull removed"
 
 
 class Sequence(Enum):
@@ -105,11 +104,6 @@ class Study:
     @property
     def shows_oedema(self) -> bool:
         return any_shows_oedema(self.scans)
-
-    @property
-    def brain_is_known(self) -> bool:
-        """When the skull could not be removed, `brain` may hold the face."""
-        return not self.has_skull or SKULL_REMOVED in self.preparation
 
     @property
     def view_side_mm(self) -> int:

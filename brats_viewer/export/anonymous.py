@@ -6,6 +6,9 @@ from pathlib import Path
 
 from brats_viewer.core.outline import Source
 from brats_viewer.core.remarks import Remarks
+from brats_viewer.core.study import Study
+from brats_viewer.intake.prepare import SKULL_REMOVED
+from brats_viewer.intake.verify import may_hold_skull
 from brats_viewer.results import Results, compute_results
 from brats_viewer.survival.estimate import Withheld
 from brats_viewer.survival.model import SurvivalEstimate
@@ -48,6 +51,14 @@ def deidentified(results: Results) -> Results:
     )
     survival = _without_age(results.survival) if age_years == OLDEST_SHOWN_YEARS else results.survival
     return replace(results, snapshot=anonymous, survival=survival)
+
+
+def can_hide_face(study: Study) -> bool:
+    """Whether the study's brain mask is the brain alone. A small head on a zeroed background passes for a brain."""
+    if study.has_skull:
+        return SKULL_REMOVED in study.preparation
+    box = study.brain_box
+    return not may_hold_skull([scan.array[box] for scan in study.scans.values()], study.brain[box])
 
 
 def _without_age(survival: SurvivalEstimate | Withheld) -> SurvivalEstimate | Withheld:

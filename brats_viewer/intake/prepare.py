@@ -10,7 +10,7 @@ import numpy as np
 from brats_viewer.core.boxes import bounding_box
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.progress import Progress
-from brats_viewer.core.study import SKULL_REMOVED, Sequence, reference_of
+from brats_viewer.core.study import Sequence, reference_of
 from brats_viewer.core.volume import Grid, Volume
 from brats_viewer.intake import verify
 from brats_viewer.intake.grid import isotropic_grid, working_grid
@@ -24,6 +24,7 @@ _FULL_COVERAGE = 0.90
 _NEGLIGIBLE_MM = 0.8
 _CUT_OFF_MM2 = 2000
 _REGISTER = "brats_viewer.intake.register"
+SKULL_REMOVED = "skull removed"
 
 
 class NotAligned(InputError):

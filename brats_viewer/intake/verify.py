@@ -1,6 +1,6 @@
 """Check names and registrations against the images. The limits lie beyond what the 63 training patients show."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import combinations
 
 import numpy as np
@@ -11,6 +11,7 @@ T1, T1C, T2, FLAIR = Sequence
 # Edges agree by a third by chance. Another patient's brain stays under this, and 98% of right pairs are over it.
 _LEAST_AGREEMENT = 0.44
 _FEWEST_SAMPLES = 2000
+_MOST_DARK_UNDER_SURFACE = 0.025
 
 
 def interior(brain: np.ndarray) -> np.ndarray:
@@ -34,6 +35,22 @@ def is_brain_of(head: np.ndarray, brain: np.ndarray) -> bool:
     soft, tissue = ndimage.gaussian_filter(inside.astype(np.float32), 1), coarse[inside]
     follows_edges = _edge_agreement(soft, coarse, np.abs(soft - 0.5) < 0.3) >= _LEAST_AGREEMENT
     return follows_edges and bool(np.mean(tissue < 0.1 * np.median(tissue)) < 0.1)
+
+
+def may_hold_skull(images: Collection[np.ndarray], tissue: np.ndarray) -> bool:
+    """Bone is dark in every sequence, and lies just under the surface. Without a T2, fluid can pass for it."""
+    return _dark_under_surface(images, tissue) > _MOST_DARK_UNDER_SURFACE
+
+
+def _dark_under_surface(images: Collection[np.ndarray], tissue: np.ndarray) -> float:
+    from scipy import ndimage
+
+    inside = ndimage.binary_fill_holes(tissue[::2, ::2, ::2])
+    below = ndimage.binary_erosion(inside)
+    shell = below & ~ndimage.binary_erosion(below, iterations=5)
+    coarse = (image[::2, ::2, ::2] for image in images)
+    dark = np.logical_and.reduce([image[shell] < 0.5 * np.median(image[inside]) for image in coarse])
+    return float(dark.mean()) if dark.size else 0.0
 
 
 def _edge_agreement(first: np.ndarray, second: np.ndarray, where: np.ndarray) -> float:

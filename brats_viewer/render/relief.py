@@ -34,7 +34,7 @@ def reliefs(study: Study, labels: np.ndarray, pixels: int) -> list[Relief]:
                 field, origin, step_mm = _field(region, 1, 0.8)
                 layers.append((field, origin + corner(box), step_mm, COLOURS[compartment], opacity))
     views = []
-    for plane, title in zip(Plane, ("From below", "From the front", "From the left"), strict=True):
+    for plane, title in zip(Plane, ("From below", "From the front", "From the side"), strict=True):
         frame, picture = Frame.of(study, plane), Image.new("RGB", (pixels, pixels))
         for field, origin, step_mm, colour, opacity in layers:
             shaded = _shaded(field, plane, colour, opacity)

@@ -23,7 +23,7 @@
 #show heading: it => block(above: 1.5em, below: 0.7em, sticky: true, text(0.84em, weight: 600, fill: accent, it.body))
 // A long id or file name has no place to break, and would run off the page.
 #show regex("[!-~\\p{Latin}\\p{Greek}\\p{Cyrillic}]{40,}"): it => it.text.clusters().chunks(8).map(part => box(part.join())).join()
-#show regex("[\\d.]+ (mL|mm)\\b"): box
+#show regex("([\\d.]+ × )?[\\d.]+ (mL|mm)\\b"): box
 
 #let lesions-on-page-one = 3
 

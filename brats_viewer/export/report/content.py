@@ -25,7 +25,7 @@ from brats_viewer.results import Results
 from brats_viewer.survival import wording as survival_wording
 
 _NOT_GIVEN = "not given"
-_NO_PICTURES = "The skull could not be removed, so the pictures are left out: they would show the face."
+_NO_PICTURES = "The brain cannot be told surely from the skull, so the pictures are left out: they might show the face."
 _PAPERS = {
     "Suter et al. 2018: the 30 selected features, by importance": SUTER_30,
     "Islam et al. 2018: the 50 selected features": ISLAM_50,

@@ -15,6 +15,7 @@ from brats_viewer.core.labels import TRACE_ENHANCEMENT_ML
 from brats_viewer.core.orientation import Plane
 from brats_viewer.core.remarks import KeyImage
 from brats_viewer.core.study import Sequence
+from brats_viewer.export.anonymous import can_hide_face
 from brats_viewer.features.wording import diameters_text
 from brats_viewer.render.channels import channel_of
 from brats_viewer.render.picture import Frame, slice_picture
@@ -36,7 +37,7 @@ class Pictures:
     def __init__(self, results: Results) -> None:
         self._study, self._labels = study, labels = results.snapshot.study, results.snapshot.labels
         self._results = results
-        self.allowed = study.brain_is_known or not study.deidentified
+        self.allowed = not study.deidentified or can_hide_face(study)
         lesions = results.findings.lesions
         self._focus = lesions[0].focus if lesions and lesions[0].diameters else tumour_focus(study, labels)
         enhances = results.volumes.enhancing_ml >= TRACE_ENHANCEMENT_ML
@@ -68,7 +69,7 @@ class Pictures:
 
     def pane(self, plane_name: str, sequence: str | None, slice_number: int | None) -> list[Picture]:
         if not self.allowed:
-            raise InputError("The skull could not be removed, so a picture would show the face.")
+            raise InputError("The brain cannot be told surely from the skull, so a picture might show the face.")
         if plane_name == "3d":
             return self.in_3d(_PANE)
         plane = Plane[plane_name.upper()]
