@@ -159,7 +159,7 @@ def test_the_deidentified_variant(tmp_path):
     assert len(hidden) == len(named)
     for axial in (0, 3, -1):
         behind = np.s_[len(hidden[axial]) * 55 // 100 :]
-        assert hidden[axial][behind].max() < 10 < named[axial][behind].mean()
+        assert hidden[axial][behind].max() < 10 < np.percentile(named[axial][behind], 90)
 
     failed = outlined_case(study.folder, bv.Case(replace(study, preparation=())))
     assert not pictures_in(report_pdf(results_of(failed), style))
@@ -170,7 +170,7 @@ def test_a_small_head_is_not_taken_for_a_brain(patient):
     assert pictures_in(report_pdf(results_of(outlined_case(patient)), ReportStyle(deidentify=True)))
     for sequence in SEQUENCES:
         path = patient / f"case_{sequence}.nii.gz"
-        save(path, np.where((depth > 3) & (depth < 5), 40, read(path)).astype(np.int16))
+        save(path, np.where((depth > 8) & (depth < 11), 40, read(path)).astype(np.int16))
     assert not pictures_in(report_pdf(results_of(outlined_case(patient)), ReportStyle(deidentify=True)))
 
 

@@ -11,7 +11,7 @@ T1, T1C, T2, FLAIR = Sequence
 # Edges agree by a third by chance. Another patient's brain stays under this, and 98% of right pairs are over it.
 _LEAST_AGREEMENT = 0.44
 _FEWEST_SAMPLES = 2000
-_MOST_DARK_UNDER_SURFACE = 0.025
+_MOST_DARK_SHARE = 0.025  # at most 0.01 in those patients, and over 0.05 in two whole heads
 
 
 def interior(brain: np.ndarray) -> np.ndarray:
@@ -38,19 +38,15 @@ def is_brain_of(head: np.ndarray, brain: np.ndarray) -> bool:
 
 
 def may_hold_skull(images: Collection[np.ndarray], tissue: np.ndarray) -> bool:
-    """Bone is dark in every sequence, and lies just under the surface. Without a T2, fluid can pass for it."""
-    return _dark_under_surface(images, tissue) > _MOST_DARK_UNDER_SURFACE
-
-
-def _dark_under_surface(images: Collection[np.ndarray], tissue: np.ndarray) -> float:
+    """Bone and air are dark in every sequence, and lie under the scalp. Without a T2, fluid can pass for them."""
     from scipy import ndimage
 
     inside = ndimage.binary_fill_holes(tissue[::2, ::2, ::2])
-    below = ndimage.binary_erosion(inside)
-    shell = below & ~ndimage.binary_erosion(below, iterations=5)
+    depth_mm = 2 * ndimage.distance_transform_cdt(np.pad(inside, 1), "taxicab")[1:-1, 1:-1, 1:-1]
+    shell = (depth_mm > 8) & (depth_mm <= 24)
     coarse = (image[::2, ::2, ::2] for image in images)
     dark = np.logical_and.reduce([image[shell] < 0.5 * np.median(image[inside]) for image in coarse])
-    return float(dark.mean()) if dark.size else 0.0
+    return bool(np.count_nonzero(dark) > _MOST_DARK_SHARE * dark.size)
 
 
 def _edge_agreement(first: np.ndarray, second: np.ndarray, where: np.ndarray) -> float:
