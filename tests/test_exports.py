@@ -105,6 +105,17 @@ def test_meshes_are_closed_and_in_the_scans_world(patient, tmp_path):
             np.testing.assert_allclose(corners.mean(axis=(0, 1)), LESION_RAS * [-1, -1, 1], atol=0.3)
 
 
+def test_a_pyradiomics_file_is_run_and_its_table_does_not_outlive_it(patient, tmp_path):
+    pytest.importorskip("radiomics")
+    (tmp_path / "p.yaml").write_text("featureClass:\n  firstorder: [Mean]\n")
+    mask, table = patient / "case_seg.nii.gz", tmp_path / "out" / "features_pyradiomics.csv"
+    bv.analyze(patient, tmp_path / "out", mask=mask, pyradiomics_params=tmp_path / "p.yaml")
+    mean = dict(line.split(",") for line in table.read_text().splitlines())["et_t1c_original_firstorder_Mean"]
+    assert float(mean) == pytest.approx(read(patient / "case_t1ce.nii.gz")[read(mask) == 4].mean())
+    bv.analyze(patient, tmp_path / "out", mask=mask, overwrite=True)
+    assert not table.exists()
+
+
 def dicom_errors(folder):
     if not shutil.which("dciodvfy"):
         pytest.skip("dciodvfy (dicom3tools) is not installed")

@@ -23,10 +23,13 @@ class BatchOptions:
 
     def files(self) -> list[Path]:
         """Those that results depend on, and that can change under the same name."""
-        from brats_viewer.survival.library import model_files  # not before `analyse_with_threads` has had its say
+        # Imported late, so that no library starts its threads before `analyse_with_threads` has set their number.
+        from brats_viewer.segmentation.plan import plan_for
+        from brats_viewer.survival.library import model_files
 
+        networks = plan_for(self.segmentation.model, self.segmentation.device).shares
         survival = model_files().get(self.survival.model, Path(self.survival.model))
-        return [survival, *filter(None, [self.pyradiomics_params])]
+        return [survival, *filter(None, [self.pyradiomics_params, *(card.weights for card in networks)])]
 
 
 class Task(NamedTuple):

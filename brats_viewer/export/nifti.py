@@ -2,7 +2,6 @@
 
 import hashlib
 
-import nibabel as nib
 import numpy as np
 from isal import igzip
 
@@ -14,6 +13,8 @@ from brats_viewer.core.volume import Volume
 
 
 def nifti_bytes(volume: Volume, description: str) -> bytes:
+    import nibabel as nib  # slow, and the window imports this module before it shows
+
     image = nib.Nifti1Image(volume.array, volume.affine)
     image.set_sform(volume.affine, "scanner")
     image.set_qform(volume.affine, "scanner")
