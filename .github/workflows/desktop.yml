@@ -1,0 +1,42 @@
+# UNTESTED: this workflow has never run, and no build has been made for Windows or macOS.
+name: Desktop builds
+
+on:
+  workflow_dispatch:
+  push:
+    tags: ["v*"]
+
+permissions:
+  contents: read
+
+jobs:
+  build:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { os: ubuntu-24.04, program: dist/brats-viewer/brats-viewer, display: xvfb-run -a }
+          - { os: windows-latest, program: dist/brats-viewer/brats-viewer.exe }
+          - { os: macos-latest, program: dist/brats-viewer/BraTS Viewer.app/Contents/MacOS/brats-viewer }
+    runs-on: ${{ matrix.os }}
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - name: Install Qt's system libraries and the CPU build of torch
+        if: runner.os == 'Linux'
+        run: |
+          sudo apt-get update
+          xargs sudo apt-get install -y < packaging/debian-packages.txt
+          pip install torch==2.13.0 --index-url https://download.pytorch.org/whl/cpu
+      - run: pip install torch==2.13.0 pyinstaller .
+      - run: python packaging/desktop/build.py
+      - run: ${{ matrix.display }} python packaging/desktop/launch_test.py "${{ matrix.program }}"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: brats-viewer-${{ runner.os }}
+          path: dist/brats-viewer-*

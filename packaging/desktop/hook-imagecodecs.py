@@ -1,0 +1,1 @@
+"""Stands in for PyInstaller's hook, which takes every codec. The recipe names those that DICOM needs."""
