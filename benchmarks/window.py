@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from benchmarks.common import enlarged_copy, in_fresh_process, patient_folders, seconds
+from benchmarks.common import in_fresh_process, patient_folders, resampled_copy, seconds, start_cold, three_sizes
 
 if TYPE_CHECKING:
     from tests.window.driver import Driver
@@ -161,11 +161,35 @@ def watch_for_stalls(driver: "Driver") -> list[float]:
     return ticks
 
 
-def raw_study(place: Path) -> None:
-    driver = new_window()
+def one_patient(title: str, place: Path) -> None:
+    """Cold is a window's first patient after installing; warm is the same patient, afresh, in the running window."""
+    from brats_viewer import Plane
+    from brats_viewer.store.catalogue import delete_case
+
+    start_cold()
+    driver, report = new_window(), Path(os.environ["BRATS_VIEWER_HOME"], "report.pdf")
     ticks = watch_for_stalls(driver)
-    opening = seconds(partial(driver.open, place))
-    print(f"{place.name} to all results: {opening:.1f} s, longest stall {1000 * np.diff(ticks).max():.0f} ms")
+
+    def stroke() -> None:
+        x, y, z = driver.view.crosshair
+        driver.drag(driver.panes.planes[Plane.AXIAL], (x - 20, y, z), (x + 20, y, z))
+        driver.settle()
+
+    for state in ("cold", "warm"):
+        ticks.clear()
+        waits = {"to all results": seconds(partial(driver.open, place))}
+        waits["3D after that"] = seconds(partial(driver.wait, lambda: driver.panes.volume.is_current))
+        driver.keys("3")
+        waits["stroke to all results"] = seconds(stroke)
+        waits["PDF"] = seconds(partial(driver.export, "Ctrl+E", report))
+        fingerprint = driver.workspace.case.study.fingerprint
+        driver.keys("1", "Ctrl+W")
+        waits["reopening"] = seconds(partial(driver.open, place))
+        stall, gb = 1000 * np.diff(ticks).max(), sum(resident_mb()) / 1000
+        times = ", ".join(f"{wait} {spent:.2f} s" for wait, spent in waits.items())
+        print(f"{title}, {state}: {times}; longest stall {stall:.0f} ms; {gb:.1f} GB resident", flush=True)
+        driver.keys("Ctrl+W")
+        delete_case(fingerprint)
     driver.close()
 
 
@@ -202,23 +226,21 @@ def a_days_list(folders: list[Path]) -> None:
     ):
         print(f"{title}: first {times[0]:.2f} s, then median {np.median(times[1:]):.2f} s, most {max(times[1:]):.2f} s")
     print(f"longest stall of each patient, ms: {np.round(stalls).astype(int).tolist()}")
-    for process, sizes in zip(
-        ("window", "model", "3D", "all"), [*np.transpose(memory), np.sum(memory, 1)], strict=True
-    ):
-        print(f"memory of {process}, mean of each five patients, MB: {sizes.reshape(-1, 5).mean(axis=1).round()}")
+    totals = np.sum(memory, axis=1).reshape(-1, 5).mean(axis=1)
+    print(f"memory of the window and its helpers, mean of each five patients, MB: {totals.round()}")
 
 
 def main(patients: str, *raw_studies: str) -> None:
     folders, has_peer = patient_folders(patients), find_spec("napari") is not None
     with TemporaryDirectory() as scratch:
-        os.environ["BRATS_VIEWER_HOME"] = scratch
+        os.environ["BRATS_VIEWER_HOME"] = os.environ["TMPDIR"] = scratch
         for name, script in [("ours", OUR_LAUNCH), ("napari", NAPARI_LAUNCH)][: 1 + has_peer]:
             print(f"launch to first image, {name}: {launch_seconds(script, folders[0]):.2f} s")
-        inputs = {
-            "BraTS": folders[0],
-            "512x512x300, fine voxels": enlarged_copy(folders[0], Path(scratch, "fine"), (512, 512, 300), True),
-            "512x512x300, 1 mm": enlarged_copy(folders[0], Path(scratch, "wide"), (512, 512, 300), False),
-        }
+        sizes = three_sizes(folders[-1], Path(scratch))
+        for title, place in (sizes | {Path(raw).name: Path(raw) for raw in raw_studies}).items():
+            in_fresh_process(one_patient, title, place)
+        wide = resampled_copy(folders[-1], Path(scratch, "wide"), (517, 517, 334), keep_size=False)
+        inputs = {"usual": folders[-1], "large, at 1 mm": wide}
         for title, patient in inputs.items():
             for name, steps in [("ours", our_steps), ("napari", napari_steps)][: 1 + has_peer]:
                 times = in_fresh_process(steps, patient)
@@ -226,8 +248,6 @@ def main(patients: str, *raw_studies: str) -> None:
                     f"{title}, {name}, 95th percentile:", ", ".join(f"{step} {ms:.1f} ms" for step, ms in times.items())
                 )
         in_fresh_process(a_days_list, folders)
-        for raw in raw_studies:
-            in_fresh_process(raw_study, Path(raw))
 
 
 if __name__ == "__main__":

@@ -104,7 +104,9 @@ def _segmentation() -> Finding:
 
     warm_up(DEFAULT_OPTIONS, no_progress)
     cards = all_cards().values()
-    installed, absent = (", ".join(card.name for card in cards if card.is_installed is state) for state in (True, False))
+    installed, absent = (
+        ", ".join(card.name for card in cards if card.is_installed is state) for state in (True, False)
+    )
     return Finding(f"{installed}. Not installed: {absent}." if absent else f"{installed}.")
 
 
@@ -126,7 +128,7 @@ def _survival() -> Finding:
 
 
 def _fonts() -> Finding:
-    from brats_viewer.export.report.typeset import can_print
+    from brats_viewer.export.report.templates import can_print
 
     found = [script for script, sample in _SCRIPTS.items() if can_print(sample)]
     text = f"Reports can print {', '.join(found)}."

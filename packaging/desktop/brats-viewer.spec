@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_submodules
+from PyInstaller.utils.hooks import collect_submodules, copy_metadata
 
 from brats_viewer import __version__
 from brats_viewer.core.resources import RESOURCES
@@ -12,15 +12,18 @@ from brats_viewer.core.resources import RESOURCES
 ICON = str(Path(workpath).parent / "icon.png")
 
 UNUSED_MODULES = """
-tkinter IPython pytest hypothesis mypy jedi pandas OpenGL h5py gdcm monai radiomics dask distributed
+tkinter readline IPython pytest hypothesis mypy jedi pandas OpenGL h5py gdcm monai radiomics dask distributed
 PyQt5 PyQt6 PySide6.QtQml PySide6.QtQuick PySide6.QtNetwork PySide6.QtSql PySide6.QtDBus PySide6.QtDesigner
 pyqtgraph.opengl pyqtgraph.examples pyqtgraph.jupyter torch.utils.tensorboard vtkmodules.all
 """.split()
 UNUSED_FILES = re.compile(
     r"torch/(include|test|share|testing/_internal)/|torch/bin/protoc|torch/bin/.*[Tt]est|torch/lib/.*(_test|backend_with)"
-    r"|Qt/translations/|Qt6(Quick|Qml|Pdf|VirtualKeyboard|Eglfs|EglFS)|plugins/(egldeviceintegrations|generic|platformthemes/libqgtk)"
+    r"|Qt/translations/|Qt6(Quick|Qml|Pdf|VirtualKeyboard|EglFs|EglFS|Network)|plugins/(egldeviceintegrations|generic|platformthemes/libqgtk)"
     r"|platforms/libq(eglfs|linuxfb|vnc|vkkhr|minimal)|pydicom/data/(test_files|charset_files)/|nibabel/.*tests/"
     r"|sklearn/datasets/(data|images|descr)/|mpl-data/sample_data/"
+    r"|dist-info/(RECORD|direct_url.json)|plugins/platforminputcontexts/libqtvirtualkeyboard"
+    # What only the GTK theme needs.
+    r"|^lib(gtk|gdk|atk|atspi|cairo|pango|epoxy|pixman|thai|datrie|fribidi|harfbuzz\.|graphite|gio-|gmodule|gobject|mount|blkid|selinux)"
     # The system's graphics drivers need the system's own copies of these.
     r"|^lib(stdc\+\+|gcc_s|GL|GLX|EGL|GLdispatch|gbm|drm|X11|xcb)\.so"
 )
@@ -30,7 +33,7 @@ CODECS = [f"imagecodecs._{name}" for name in "shared shared_cython imcd jpeg8 jp
 analysis = Analysis(
     ["launch.py"],
     hiddenimports=[*collect_submodules("brats_viewer"), *CODECS],
-    datas=[(str(RESOURCES), "brats_viewer/resources")],
+    datas=[(str(RESOURCES), "brats_viewer/resources"), *copy_metadata("brats-viewer", recursive=True)],
     excludes=UNUSED_MODULES,
     hookspath=[SPECPATH],
     hooksconfig={"matplotlib": {"backends": ["Agg", "SVG"]}},

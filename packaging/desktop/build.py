@@ -38,8 +38,10 @@ def finish_linux() -> None:
         shutil.copy(file, PROGRAM)
     shutil.copy(ICON, PROGRAM / "brats-viewer.svg")
     # Only these: strip damages some libraries whose wheels were repaired with patchelf.
-    patterns = ("torch/lib/libtorch_*.so", "vtkmodules/*.so*", "SimpleITK/*.so", "llvmlite/binding/*.so", "libpython*")
-    libraries = [path for pattern in patterns for path in (PROGRAM / "_internal").glob(pattern) if not path.is_symlink()]
+    patterns = ("torch/lib/libtorch_*.so", "vtkmodules/*.so*", "typst/*.so", "llvmlite/binding/*.so", "libpython*")
+    libraries = [
+        path for pattern in patterns for path in (PROGRAM / "_internal").glob(pattern) if not path.is_symlink()
+    ]
     subprocess.run(["strip", "--strip-unneeded", *libraries], check=True)
 
 
@@ -62,7 +64,9 @@ def main() -> None:
         finish_linux()
     (PROGRAM / "THIRD-PARTY-LICENCES.txt").write_text(third_party_licences(WORK / "brats-viewer"), "utf-8")
     name = f"brats-viewer-{__version__}-{platform.system()}-{platform.machine()}".lower()
-    archive = Path(shutil.make_archive(str(DIST / name), "zip" if sys.platform == "win32" else "gztar", DIST, PROGRAM.name))
+    archive = Path(
+        shutil.make_archive(str(DIST / name), "zip" if sys.platform == "win32" else "gztar", DIST, PROGRAM.name)
+    )
     print(f"{archive}: {megabytes(archive)} MB, {megabytes(PROGRAM)} MB unpacked")
 
 

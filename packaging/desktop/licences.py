@@ -24,7 +24,11 @@ def third_party_licences(work_folder: Path) -> str:
     sections["Python"] = next(
         path.read_text("utf-8")
         for folder in ("stdlib", "data")
-        if (path := Path(sysconfig.get_path(folder, vars={"base": sysconfig.get_config_var("installed_base")}), "LICENSE.txt")).exists()
+        if (
+            path := Path(
+                sysconfig.get_path(folder, vars={"base": sysconfig.get_config_var("installed_base")}), "LICENSE.txt"
+            )
+        ).exists()
     )
     for package in metadata.distributions():
         files = [Path(package.locate_file(file)) for file in package.files or ()]
