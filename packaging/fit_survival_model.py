@@ -8,17 +8,16 @@ a survival.
 import csv
 import gzip
 import sys
-from io import BytesIO
 from pathlib import Path
 
 import nibabel as nib
 import numpy as np
-from PIL import Image
 
 from brats_viewer.cli import main
 from brats_viewer.core.clinical import parse_mgmt
 from brats_viewer.core.tables import csv_bytes
 from brats_viewer.survival.library import shipped_file
+from brats_viewer.training.pack import read_packed
 
 COHORT_COLUMNS = (
     "cohort",
@@ -43,7 +42,7 @@ VASARI = {
     "left": ("f2_side_of_tumour_epicenter", {"Left"}),
 }
 CAPTK = {"roundness": "Roundness", "largest_piece_mm3": "LargestComponentSize"}
-TILES_ACROSS = 12
+BRATS_SHAPE = np.array([240, 240, 155])
 
 
 def rows_by(key: str, path: Path) -> dict[str, dict[str, str]]:
@@ -70,22 +69,17 @@ def write_cohorts(tables: Path, path: Path) -> Path:
 
 
 def write_pack(data: Path, folder: Path) -> Path:
-    """The pack holds each sequence as one 8-bit picture of tiled slices, cropped to the brain."""
     cases = [row for row in rows_by("patient_id", data / "cases.csv").values() if row["split"] == "train"]
     cases = [row for row in cases if row["survival_days"]]
     for row in cases:
         name = row["patient_id"]
         (folder / name).mkdir(parents=True, exist_ok=True)
-        packed = np.load(data / "training-pack" / f"{name}.npz")
-        x, y, z = packed["brain"].shape
-        arrays = {"seg": packed["labels"]}
-        for sequence in ("t1", "t1c", "t2", "flair"):
-            tiles = np.asarray(Image.open(BytesIO(packed[sequence].tobytes())).convert("L"))
-            slices = tiles.reshape(-1, x, TILES_ACROSS, y).transpose(1, 3, 0, 2).reshape(x, y, -1)
-            arrays[sequence] = slices[..., :z] * packed["brain"]
-        padding = np.column_stack([packed["corner"], np.subtract((240, 240, 155), packed["corner"]) - (x, y, z)])
+        packed = data / "training-pack" / f"{name}.npz"
+        (study, labels), corner = read_packed(packed), np.load(packed)["corner"]
+        arrays = {"seg": labels} | {sequence.value: scan.array for sequence, scan in study.scans.items()}
+        padding = np.column_stack([corner, BRATS_SHAPE - corner - labels.shape])
         for title, array in arrays.items():
-            image = nib.Nifti1Image(np.pad(array.astype(np.uint8), padding), np.diag([-1, -1, 1, 1]))
+            image = nib.Nifti1Image(np.pad(array.astype(np.uint8), padding), study.grid.affine)
             nib.save(image, folder / name / f"{title}.nii.gz")
     columns = ("patient_id", "age", "survival_days", "resection")
     (folder / "survival.csv").write_bytes(csv_bytes([columns, *(map(row.get, columns) for row in cases)]))

@@ -1,13 +1,12 @@
 """`brats-viewer survival train` and `evaluate`, once their options are parsed."""
 
-import sys
 from argparse import Namespace
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
-from tqdm import tqdm
-
 from brats_viewer.cli.model_options import chosen_model
+from brats_viewer.cli.progress_bar import progress_bar, tell
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.tables import csv_bytes
 from brats_viewer.export.files import check_destinations, write_files
@@ -42,9 +41,8 @@ def evaluate(arguments: Namespace) -> None:
         experiments = {
             recipe._replace(label=f"{recipe.label}, shuffled"): None for recipe in experiments if recipe != AGE_ALONE
         }
-    comparisons = run.compare(
-        list(experiments), patients, SUTER_REPEATS if arguments.paper == "suter" else runs.REPEATS
-    )
+    repeats = SUTER_REPEATS if arguments.paper == "suter" else runs.REPEATS
+    comparisons = run.compare(list(experiments), patients, repeats)
     print(summary_text(comparisons, experiments))
     if arguments.out:
         from brats_viewer.outcomes.plots import plot_files
@@ -79,8 +77,7 @@ class _Run:
     def __init__(self, arguments: Namespace, destinations: list[Path]) -> None:
         self._arguments = arguments
         self._tables = table_files(arguments.sources)
-        self._told: set[str] = set()
-        self._bar: tqdm | None = None
+        self.tell = cache(tell)  # each note once, though several recipes give it
         destinations = [*destinations, *filter(None, [arguments.save_table])]
         in_cohort = [p for p in destinations if any(p.resolve().is_relative_to(s.resolve()) for s in arguments.sources)]
         scans = [path for path in in_cohort if path.suffix not in (".csv", ".json", ".png", SUFFIX)]
@@ -101,9 +98,8 @@ class _Run:
 
             voxel_mm = arguments.voxel_mm if needs_images or with_images else None
             measuring = Measuring(chosen_model(arguments), arguments.segment, arguments.labels, voxel_mm)
-            records = measured_records(
-                self._tables, folders, measuring, arguments.jobs or -1, self.tell, self._progress
-            )
+            with progress_bar() as progress:
+                records = measured_records(self._tables, folders, measuring, arguments.jobs or -1, self.tell, progress)
         else:
             records = joined_tables(self._tables, self.tell)
         if arguments.save_table:
@@ -114,23 +110,9 @@ class _Run:
         arguments = self._arguments
         instant = all(r.method in ("cox", BASELINE) and r.candidates.selection == "none" for r in recipes)
         jobs = arguments.jobs or (1 if instant else -1)  # starting processes would take longer than such fits
-        return runs.compare(
-            recipes, patients, self.tell, arguments.repeats or repeats, arguments.seed, jobs, self._progress
-        )
+        repeats = arguments.repeats or repeats
+        with progress_bar() as progress:
+            return runs.compare(recipes, patients, self.tell, repeats, arguments.seed, jobs, progress)
 
     def write(self, folder: Path, files: dict[str, bytes]) -> None:
         write_files(folder, files, self._tables, self._arguments.overwrite)
-
-    def tell(self, note: str) -> None:
-        if note not in self._told:
-            self._told.add(note)
-            tqdm.write(note, sys.stderr)
-
-    def _progress(self, stage: str, fraction: float) -> None:
-        if self._bar is None:
-            layout = "{l_bar}{bar}| {remaining} left"
-            self._bar = tqdm(desc=stage, total=1, bar_format=layout, leave=False, disable=None)
-        self._bar.update(fraction - self._bar.n)
-        if fraction == 1:
-            self._bar.close()
-            self._bar = None

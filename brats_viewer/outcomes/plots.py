@@ -21,7 +21,7 @@ _ACROSS = 4
 
 def plot_files(comparisons: list[Comparison]) -> dict[str, bytes]:
     evaluations = [evaluation for comparison in comparisons for evaluation in comparison]
-    with rc_context({"font.size": 8, "axes.spines.top": False, "axes.spines.right": False}):
+    with rc_context({"font.size": 8, "axes.titlesize": 8, "axes.spines.top": False, "axes.spines.right": False}):
         figures = {"scores.png": _scores(comparisons)}
         for name, draw in (("calibration.png", _calibration), ("survival.png", _curves)):
             across, down = min(len(evaluations), _ACROSS), -(-len(evaluations) // _ACROSS)

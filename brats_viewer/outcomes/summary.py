@@ -71,7 +71,7 @@ def predictions_csv(comparisons: list[Comparison]) -> bytes:
 
 def _inputs_in_words(candidates: Candidates) -> str:
     names = candidates.names
-    words = f"{len(names)} features" if len(names) > 8 else ", ".join(names) or "no features"
+    words = f"{len(names)} features" if len(names) > 8 else ", ".join(names) or "the scans alone"
     words += " and the deep features" * candidates.deep
     if candidates.selection == "none":
         return words

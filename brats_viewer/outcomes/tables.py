@@ -29,7 +29,7 @@ _KNOWN = {
     for heading in headings
 }
 _ABOUT_THE_OUTCOME = re.compile(
-    r"surviv|death|dead|died|deceased|censor|follow|alive|progression|\b(days|months|event|status|os|pfs|class)\b"
+    r"surviv|death|dead|died|deceased|censor|follow|alive|progression|\b(days|months|event|status|os|pfs|class|date)\b"
     r"|\b(p|probability) (short|mid|long)\b"
 )
 _LONGEST_DAYS = 36_500

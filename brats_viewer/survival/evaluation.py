@@ -102,7 +102,7 @@ def evaluate(
     jobs: int = 1,
     progress: Progress = no_progress,
 ) -> list[Evaluation]:
-    """All recipes meet the same folds. The result does not depend on `jobs`, the number of processes."""
+    """All recipes meet the same folds. `jobs` is the number of processes."""
     early = {r.candidates for r in recipes if r.candidates.first}
     chosen_first = {candidates: choose_inputs(candidates, patients, seed) for candidates in early}
     splits = [(repeat, rows) for repeat in range(len(protocol.parts)) for rows in protocol.held_out(repeat)]

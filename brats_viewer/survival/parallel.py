@@ -1,5 +1,6 @@
 """Spread independent work over the cores."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
@@ -12,4 +13,6 @@ def in_processes(function: Callable[..., T], tasks: list[tuple], jobs: int) -> I
         return (function(*task) for task in tasks)
     from sklearn.utils.parallel import Parallel, delayed
 
+    # joblib takes the import of torch for a leak, starts the process afresh, and says so.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     return Parallel(jobs, return_as="generator")(delayed(function)(*task) for task in tasks)
