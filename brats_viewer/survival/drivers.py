@@ -13,8 +13,8 @@ _LEAST_SHARE_OF_MEDIAN = 0.04
 def drivers_of(model: Model, subject: Subject, values: np.ndarray) -> tuple[Driver, ...]:
     """The strongest first."""
     inputs = model.predictor.inputs
-    names = [name for name, value in zip(inputs, values, strict=True) if not np.isnan(value)]
-    causes = np.array([_cause(model, subject, name) if name in names else "" for name in inputs], str)
+    known = zip(inputs, ~np.isnan(values), strict=True)
+    causes = np.array([_cause(model, subject, name) if is_known else "" for name, is_known in known], str)
     distinct = list(dict.fromkeys(filter(None, causes.tolist())))
     trials = np.array([values, *(np.where(causes == cause, np.nan, values) for cause in distinct)])
     days, risk, curves = model.predictor.predict(trials, stacked_images([subject]))
