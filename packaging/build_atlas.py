@@ -17,9 +17,9 @@ from brats_viewer.features.atlas import ATLAS_FILE, MNI_OF_VOXEL, PLACES, REGION
 
 GRID = Grid((176, 216, 184), MNI_OF_VOXEL)
 
-# FreeSurfer's own grouping into lobes, with the cingulate gyrus shared between its neighbours.
+# FreeSurfer's own grouping, but the cingulate gyrus and the paracentral lobule are shared between their neighbours.
 PARTS_OF_PLACES = {
-    "frontal": "superiorfrontal middlefrontal pars orbitofrontal precentral paracentral frontalpole anteriorcingulate",
+    "frontal": "superiorfrontal middlefrontal pars orbitofrontal precentral frontalpole anteriorcingulate",
     "parietal": "parietal supramarginal postcentral precuneus posteriorcingulate isthmuscingulate",
     "temporal": "temporal bankssts fusiform entorhinal parahippocampal Hippocampus Amygdala",
     "occipital": "occipital lingual -cuneus pericalcarine",
