@@ -1,4 +1,6 @@
 import json
+from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +15,8 @@ from brats_viewer.demo.phantom import generate_phantom
 from brats_viewer.segmentation import inference
 from brats_viewer.segmentation.doubt import find_doubt
 from brats_viewer.segmentation.labelling import to_labels
+from brats_viewer.training.patients import cohort_patients
+from brats_viewer.worker import Worker
 from tests.patients import dice_by_region, pdf_pages, read, save
 
 
@@ -120,3 +124,39 @@ def test_doubtful_places_come_largest_first_and_skip_thin_borders():
     whole[12:25, 12:25, 35:48] = 255
     places = find_doubt(Outline(Source.MODEL, "", Packed.of(whole * 0), (Packed.of(whole),)), whole.shape).places
     assert [(place.voxel, place.volume_ml) for place in places] == [((34, 34, 34), 0.729), ((7, 7, 22), 0.125)]
+
+
+def test_a_mirrored_healthy_hemisphere_has_no_lesion(real_data, tmp_path):
+    study, labels = cohort_patients(real_data / "patients" / "BraTS2021_00008")[0].read()
+    half = next(side for side in (np.s_[:120], np.s_[:119:-1]) if not labels[side].any())
+    healthy = {name: np.concatenate([scan.array[half], scan.array[half][::-1]]) for name, scan in study.scans.items()}
+    assert not segment(load_study(write_images(tmp_path, healthy))).labels.values().any()
+
+
+def test_the_lowered_threshold_widens_lesions_but_makes_none():
+    probabilities = np.zeros((3, 30, 30, 30), np.uint8)
+    probabilities[0, :8, :8, :8] = probabilities[:, 20:, 20:, 20:] = 140
+    probabilities[0, 25, 25, 25] = 160
+    labels, notes = to_labels(probabilities)
+    assert np.bincount(labels.ravel()).tolist()[1:] == [1000]
+    assert "trace" in notes[0]
+
+
+@pytest.mark.parametrize(
+    ("radius", "seen", "estimated"), [(16, 0, True), (16, 2, False), (16, 1, False), (10, 0, False)]
+)
+def test_a_core_is_estimated_only_in_a_large_lesion_with_none_and_no_enhancement(radius, seen, estimated):
+    distance = np.linalg.norm(np.indices((40, 40, 40)) - 19.7, axis=0)
+    probabilities = np.zeros((3, 40, 40, 40), np.uint8)
+    probabilities[0, distance < radius] = 255
+    probabilities[1 : 1 + seen, distance < (3.5 if seen == 2 else 6)] = 255
+    labels, notes = to_labels(probabilities)
+    assert any("estimate" in note for note in notes) == estimated
+    assert (0.35 < np.mean(labels[labels > 0] == 1) <= 0.45) == estimated
+
+
+def test_without_t2_and_flair_a_helper_process_outlines_only_the_core(phantom):
+    study = load_study(phantom)
+    with closing(Worker()) as worker:
+        outline = segment(replace(study, scans=dict(list(study.scans.items())[:2])), call=worker.call)
+    assert set(np.unique(outline.labels.values())) == {0, 1, 4}

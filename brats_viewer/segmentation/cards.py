@@ -73,8 +73,12 @@ class Card:
         return self.weights is None or self.weights.exists()
 
     @property
+    def ships(self) -> bool:
+        return not (self.imported or self.how_to_get)
+
+    @property
     def is_removable(self) -> bool:
-        return self.is_installed and (self.imported or bool(self.how_to_get))
+        return self.is_installed and not self.ships
 
     @property
     def mean_dice(self) -> list[float]:

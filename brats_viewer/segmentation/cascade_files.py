@@ -1,5 +1,8 @@
 """Wang et al.'s published checkpoints: where they are, and what they must hash to."""
 
+import hashlib
+from pathlib import Path
+
 PUBLISHED_AT = "https://raw.githubusercontent.com/taigw/brats17/d44297e37f4cccaf691217554980b65c2bc87990/model17/"
 STAGES = ("wt", "tc", "en")
 VIEWS = {"": (2, 1, 0), "sg": (0, 2, 1), "cr": (1, 2, 0)}
@@ -21,3 +24,7 @@ CHECKSUMS = {
     file_name("en", "sg"): "5d9954f4ec8005fab91b22db501a83c5e0fd534f528dc16c535de3c3479ecba6",
     file_name("en", "cr"): "ccb54c2a7ed6d753c58b3d5e88539592b214376189d4718bf7f850dfaac385f3",
 }
+
+
+def is_intact(file: Path) -> bool:
+    return file.is_file() and hashlib.sha256(file.read_bytes()).hexdigest() == CHECKSUMS[file.name]

@@ -1,6 +1,5 @@
 """Fetch and import models. One is installed whole or not at all."""
 
-import hashlib
 import re
 import shutil
 from collections.abc import Iterator
@@ -12,7 +11,7 @@ from tempfile import TemporaryDirectory
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.progress import Progress, no_progress
 from brats_viewer.segmentation.cards import Card, Network, built_in_texts
-from brats_viewer.segmentation.cascade_files import CHECKSUMS, PUBLISHED_AT
+from brats_viewer.segmentation.cascade_files import CHECKSUMS, PUBLISHED_AT, is_intact
 from brats_viewer.segmentation.library import AUTO, TRAINED_FILE, card_in, find_card, models_folder, place_for
 from brats_viewer.worker import Caller, call_here
 
@@ -104,8 +103,8 @@ def _copy_cascade(folder: Path, copy: Path) -> None:
     if missing := [name for name in CHECKSUMS if not (folder / name).is_file()]:
         raise InputError(f"{folder} lacks {len(missing)} of the cascade's nine files: {', '.join(missing)}.")
     copy.mkdir()
-    for name, checksum in CHECKSUMS.items():
-        if hashlib.sha256(shutil.copyfile(folder / name, copy / name).read_bytes()).hexdigest() != checksum:
+    for name in CHECKSUMS:
+        if not is_intact(shutil.copyfile(folder / name, copy / name)):
             raise InputError(f"{name} has the wrong checksum: it is damaged, or not the one from the folder model17.")
 
 

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from brats_viewer.core.boxes import extent
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.outline import Outline, Source
@@ -33,6 +35,7 @@ def segment(
     ceilings = {sequence: scan.ceiling for sequence, scan in study.scans.items()}
     probabilities, plan = call(INFERENCE, "predict", images, ceilings, options, progress=progress)
     progress("Labelling the compartments", 0.95)
+    probabilities = np.require(probabilities, requirements="W")  # a helper process sends it read-only
     labels, notes = to_labels(probabilities, plan.card.network, study.shows_oedema)
     if plan.card.is_unproven:
         notes = (f"The model '{plan.card.name}' has not been shown to work on new patients. Check it all.", *notes)

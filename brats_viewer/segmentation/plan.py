@@ -22,7 +22,7 @@ class Plan:
 
     @property
     def thorough(self) -> bool:
-        return self.card.name == ACCURATE and self.card.network is None
+        return self.card.network is None
 
     @property
     def title(self) -> str:
@@ -32,11 +32,13 @@ class Plan:
 
 
 def plan_for(model: str, device: str, sequences: Collection[Sequence] = tuple(Sequence)) -> Plan:
-    card = installed_card(Network.UNET if model == AUTO else model)
+    card = installed_card(default_on(device) if model == AUTO else model)
     missing = [sequence.title for sequence in Sequence if sequence not in sequences]
     if card.network is None:
+        # Installing a model never changes what the default gives.
+        members = [m for m in all_cards().values() if _can_vote(m, bool(missing)) and (m.ships or model != AUTO)]
         # Seeing one slice at a time, PixelNet is the weaker judge.
-        votes = {member: 0.5 if member.network is Network.PIXELNET else 1 for member in accurate_members(bool(missing))}
+        votes = {member: 0.5 if member.network is Network.PIXELNET else 1 for member in members}
         return Plan(card, {member: vote / sum(votes.values()) for member, vote in votes.items()}, device)
     if missing and card.network in _NEED_EVERY_SEQUENCE:
         raise InputError(
@@ -46,12 +48,13 @@ def plan_for(model: str, device: str, sequences: Collection[Sequence] = tuple(Se
     return Plan(card, {card: 1}, device)
 
 
-def accurate_members(sequences_missing: bool = False) -> list[Card]:
-    """Every installed network that can run, but for a site's own that has not proved itself."""
-    return [
-        card
-        for card in all_cards().values()
-        if card.network and card.is_installed and not card.is_unproven
-        if not (sequences_missing and card.network in _NEED_EVERY_SEQUENCE)
-        if card.network is not Network.MONAI or find_spec("monai")
-    ]
+def default_on(device: str) -> str:
+    return ACCURATE if device == "cuda" else Network.UNET
+
+
+def _can_vote(card: Card, sequences_missing: bool) -> bool:
+    if card.network is None or not card.is_installed or card.is_unproven:
+        return False
+    if sequences_missing and card.network in _NEED_EVERY_SEQUENCE:
+        return False
+    return card.network is not Network.MONAI or find_spec("monai") is not None

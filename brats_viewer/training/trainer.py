@@ -34,6 +34,7 @@ class Trainer:
         self._recipe, self._pool, self._device = recipe, pool, device
         kind, self._loss, layout = _KINDS[recipe.network]
         torch.manual_seed(Random(recipe.seed).getrandbits(63))
+        torch.backends.cudnn.benchmark = True  # every step has the same shapes
         network = kind()
         if state is None and recipe.start and (weights := installed_card(recipe.start).weights):
             filled(network, read_tensors(weights), weights.name)
@@ -42,7 +43,8 @@ class Trainer:
         self._network.train(not (recipe.start and recipe.step_share < 1))
         self.average = deepcopy(self._network)
         self._optimiser = torch.optim.AdamW(self._network.parameters(), weight_decay=_WEIGHT_DECAY)
-        self._precision = training_precision_on(device)
+        # oneDNN's bfloat16 gradients are wrong on a volume two voxels deep, as the U-Net makes of the smallest patch.
+        self._precision = torch.float32 if (device, recipe.patch_mm) == ("cpu", 32) else training_precision_on(device)
         self._scaler = torch.GradScaler(device, enabled=self._precision is torch.float16)
         if state is not None:
             self._restore(state)

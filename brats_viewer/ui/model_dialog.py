@@ -23,6 +23,7 @@ from brats_viewer.core.errors import InputError
 from brats_viewer.core.progress import Progress
 from brats_viewer.segmentation import installing, library
 from brats_viewer.segmentation.cards import Card, Network
+from brats_viewer.segmentation.plan import default_on
 from brats_viewer.ui import dialogs, theme
 from brats_viewer.ui.activity import Activity
 from brats_viewer.ui.model_card import card_html
@@ -40,12 +41,13 @@ class ModelDialog(QDialog):
         self._workspace, self._settings = workspace, settings
         self._cards: list[Card] = []
         self.activity = Activity(self, workspace.jobs)
-        self.models, self.card, self.message = QListWidget(), QTextBrowser(), theme.label(wrap=True)
+        self.models, self.card = QListWidget(), QTextBrowser()
+        self.message, self.problem = theme.label(), theme.label(role="warning", wrap=True)
         self.progress = QProgressBar(textVisible=False)
         self.download = self._button("Download", self._download)
         self.import_ = self._button("Import…", self._import)
         self.remove = self._button("Remove", self._remove)
-        self.cancel = self._button("Stop", self.activity.cancel)
+        self.cancel = self._button("Stop", self._stop)
         self.use = theme.styled(self._button("Use this model", self._use), "primary")
         self.use_now = self._button("Use and outline again", lambda: self._use(now=True))
         self._lay_out()
@@ -58,7 +60,7 @@ class ModelDialog(QDialog):
     @property
     def _in_use(self) -> str:
         model = self._workspace.options.model
-        return Network.UNET if model == library.AUTO else model.lower()
+        return default_on(self._workspace.options.device) if model == library.AUTO else model.lower()
 
     @property
     def _selected(self) -> Card:
@@ -75,7 +77,8 @@ class ModelDialog(QDialog):
         self.models.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.progress.setFixedWidth(200)
         status, buttons, grid = QHBoxLayout(), QHBoxLayout(), QGridLayout(self)
-        status.addWidget(self.message, 1)
+        status.addWidget(self.message)
+        status.addWidget(self.problem, 1)
         status.addWidget(self.progress)
         status.addWidget(self.cancel)
         for button in (self.import_, self.download, self.remove):
@@ -91,9 +94,12 @@ class ModelDialog(QDialog):
 
     def _list(self, selected: str) -> None:
         self._cards = list(library.all_cards().values())
+        in_use = {self._in_use: "In use"}
+        if self._workspace.options.model == library.AUTO and self._workspace.options.device == "auto":
+            in_use = {default_on("cpu"): "In use by default", default_on("cuda"): "The default with an NVIDIA GPU"}
         self.models.clear()
         for card in self._cards:
-            state = "In use" if card.name == self._in_use else "Installed" if card.is_installed else "Not installed"
+            state = in_use.get(card.name, "Installed" if card.is_installed else "Not installed")
             item = QListWidgetItem(f"{card.name if card.imported else card.title}\n{state}", self.models)
             item.setForeground(QColor(theme.TEXT if card.is_installed else theme.QUIET))
         self.models.setCurrentRow(next((row for row, card in enumerate(self._cards) if card.name == selected), 0))
@@ -111,16 +117,19 @@ class ModelDialog(QDialog):
             button.setEnabled(not busy)
         for button in (self.use, self.use_now):
             button.setEnabled(card.is_installed and not busy)
-        if busy or not self.progress.isHidden():
-            self._say(f"{self.activity.stage}…" if busy else "")
+        if busy:
+            self._say(f"{self.activity.stage}…")
         self.progress.setValue(round(100 * self.activity.fraction))
         for widget in (self.progress, self.cancel):
             widget.setVisible(busy)
 
-    def _say(self, text: str, colour: str = theme.TEXT) -> None:
-        self.progress.setVisible(self.activity.running)
-        self.message.setStyleSheet(f"color: {colour}")
+    def _say(self, text: str = "", problem: str = "") -> None:
         self.message.setText(text)
+        self.problem.setText(problem)
+
+    def _stop(self) -> None:
+        self.activity.cancel()
+        self._say("Stopped.")
 
     def _use(self, now: bool = False) -> None:
         workspace, card = self._workspace, self._selected
@@ -159,7 +168,7 @@ class ModelDialog(QDialog):
         self.activity.start(stage, work, done, self._failed)
 
     def _failed(self, error: Exception) -> None:
-        self._say(str(error) if isinstance(error, InputError) else f"Unexpected {type(error).__name__}.", theme.WARNING)
+        self._say(problem=str(error) if isinstance(error, InputError) else f"Unexpected {type(error).__name__}.")
 
     def _remove(self) -> None:
         card = self._selected

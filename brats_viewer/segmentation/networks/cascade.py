@@ -7,8 +7,9 @@ import torch
 from torch.nn import functional
 
 from brats_viewer.core.boxes import Box, bounding_box, grown, uncropped, whole
+from brats_viewer.core.errors import InputError
 from brats_viewer.core.study import Sequence
-from brats_viewer.segmentation.cascade_files import STAGES, VIEWS, file_name
+from brats_viewer.segmentation.cascade_files import CHECKSUMS, STAGES, VIEWS, file_name, is_intact
 from brats_viewer.segmentation.cleaning import closed, large_lesions, main_cores
 from brats_viewer.segmentation.inputs import Inputs
 from brats_viewer.segmentation.networks import Advance, part
@@ -22,6 +23,8 @@ _SHARES_DONE = (0, 0.6, 0.75, 1)  # before and after each stage
 
 
 def load(folder: Path, device: str, precision: torch.dtype) -> Cascade:
+    if not all(is_intact(folder / name) for name in CHECKSUMS):
+        raise InputError("The installed cascade is damaged. Remove it, then fetch or import it again.")
     return {
         (stage, view): AnisotropicNet(read_weights(folder / file_name(stage, view), stage), device, precision)
         for stage in STAGES

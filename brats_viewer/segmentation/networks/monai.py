@@ -3,7 +3,7 @@
 import pickle
 from importlib.util import find_spec
 from pathlib import Path
-from zipfile import ZipFile, is_zipfile
+from zipfile import BadZipFile, ZipFile, is_zipfile
 
 import torch
 from torch import nn
@@ -36,7 +36,7 @@ def convert(source: Path, destination: Path, progress: Progress) -> None:
         stored = torch.load(_unzipped(source, destination.parent), map_location="cpu", weights_only=True)
     except pickle.UnpicklingError as error:
         raise InputError(f"{unusable} Only plain weights are read, since anything else could run code.") from error
-    except (RuntimeError, EOFError, ValueError, LookupError) as error:
+    except (RuntimeError, EOFError, ValueError, LookupError, BadZipFile) as error:
         raise InputError(unusable) from error
     tensors = stored.get("model", stored) if isinstance(stored, dict) else None
     if not isinstance(tensors, dict) or not all(map(torch.is_tensor, tensors.values())):
