@@ -32,7 +32,7 @@ from tests.plain_networks import PlainAnisotropicNet, pixelnet_by_stage
 # With one thread, CPU time is the fairer measure on a busy machine.
 CLOCK = time.process_time if torch.get_num_threads() == 1 else time.perf_counter
 PLAIN = {
-    "pixelnet": patch.object(pixelnet.PixelNet, "everywhere", pixelnet_by_stage),
+    "pixelnet": patch.object(pixelnet.PixelNet, "classify", pixelnet_by_stage),
     "cascade": patch.object(cascade, "AnisotropicNet", PlainAnisotropicNet),
 }
 

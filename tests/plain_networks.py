@@ -54,11 +54,11 @@ class PlainAnisotropicNet:
         return functional.conv3d(joined, self.kernel("final_pred"), padding=(0, 1, 1)).softmax(1)[0, 1]
 
 
-def pixelnet_by_stage(network, slices):
-    """The first linear layer on each stage, then upsampled and added: (slices, x, y, 4)."""
+def pixelnet_by_stage(network, slices, wanted):
+    """The first linear layer on each stage, then upsampled and added."""
     first, total, start = network.mlp[0], 0, 0
     for features in network._features(slices):
         weight = first.weight[:, start : start + features.shape[1], None, None]
         total = total + functional.interpolate(functional.conv2d(features, weight), slices.shape[2:], mode="bilinear")
         start += features.shape[1]
-    return network.mlp[1:](total.movedim(1, -1) + first.bias)
+    return network.mlp[1:](total.movedim(1, -1) + first.bias)[wanted]

@@ -67,7 +67,8 @@ def test_pixelnet_has_18_blocks_and_its_shortcut_equals_the_hypercolumns():
     assert sum(map(len, network.stages)) == 18
     slices = torch.randn(2, 4, 64, 96, generator=torch.Generator().manual_seed(0))
     sampled = network(slices, torch.arange(64 * 96).expand(2, -1))
-    torch.testing.assert_close(network.everywhere(slices).flatten(1, 2), sampled, atol=2e-3, rtol=1e-3)
+    wanted = slices[:, 0] > -1
+    torch.testing.assert_close(network.classify(slices, wanted), sampled[wanted.flatten(1)], atol=2e-3, rtol=1e-3)
 
 
 def test_pixelnet_finds_the_phantoms_tumour(phantom):

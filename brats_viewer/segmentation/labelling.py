@@ -85,9 +85,8 @@ def _removal(removed: np.ndarray, rule: str) -> Notes:
     if not removed.any():
         return []
     sizes = find_pieces(removed)[1][1:] / 1000
-    pieces = "1 piece" if len(sizes) == 1 else f"{len(sizes)} pieces"
-    largest = f", the largest {sizes.max():.3f} mL" if len(sizes) > 1 else ""
-    return [f"{rule}: it removed {pieces} of {sizes.sum():.3f} mL{largest}. Check for separate lesions."]
+    several = f"{len(sizes)} pieces, {sizes.sum():.3f} mL in all, the largest" if len(sizes) > 1 else "1 piece"
+    return [f"{rule}: it removed {several} of {sizes.max():.3f} mL. Check for separate lesions."]
 
 
 def _relabel_trace(tumour: np.ndarray, chances: np.ndarray, level: int = LIKELY) -> Notes:

@@ -33,11 +33,12 @@ def load(folder: Path, device: str, precision: torch.dtype) -> Cascade:
 
 
 def predict(cascade: Cascade, inputs: Inputs, thorough: bool, advance: Advance) -> torch.Tensor:
-    images, brain = (
-        functional.pad(volume, (_MARGIN_MM,) * 6) for volume in (inputs.as_published(_ORDER), inputs.brain)
-    )
+    margin = (_MARGIN_MM,) * 6
+    images, brain = functional.pad(inputs.as_published(_ORDER), margin), functional.pad(inputs.brain, margin)
     probabilities = torch.zeros(len(STAGES), *brain.shape, device=brain.device)
-    noise = torch.Generator().manual_seed(0)  # on the CPU, so that every device gets the same
+    # The authors trained with noise for a background. It is drawn on the CPU, so that every device gets the same.
+    noise = torch.Generator().manual_seed(0)
+    images = torch.where(images != 0, images, torch.randn(images.shape, generator=noise).to(images.device))
     box: Box = whole(brain.shape)
     for number, stage in enumerate(STAGES):
         found = probabilities[number][box]
@@ -60,11 +61,11 @@ def predict(cascade: Cascade, inputs: Inputs, thorough: bool, advance: Advance) 
 def _in_one_view(
     network: AnisotropicNet, images: torch.Tensor, noise: torch.Generator, advance: Advance
 ) -> torch.Tensor:
-    """`images` are (slices, rows, columns, sequences). The authors trained with noise for a background."""
+    """`images` are (slices, rows, columns, sequences)."""
     slices, rows, columns, sequences = images.shape
     extras = (2 * LOST_SLICES, -rows % SIDE_MULTIPLE, -columns % SIDE_MULTIPLE)
     inner = [slice(extra // 2, extra // 2 + side) for extra, side in zip(extras, images.shape, strict=False)]
     canvas = torch.randn(*np.add((slices, rows, columns), extras), sequences, generator=noise).to(images.device)
-    canvas[*inner] = torch.where(images != 0, images, canvas[*inner])
+    canvas[*inner] = images
     blocks_done = iter(range(1, 11))
     return network(canvas.to(network.precision).movedim(-1, 1), lambda: advance(next(blocks_done) / 10))[:, *inner[1:]]

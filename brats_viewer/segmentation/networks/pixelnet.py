@@ -1,5 +1,7 @@
 """Islam et al.'s batch-normalised PixelNet (BraTS 2018), at half of VGG-16's width. It sees one axial slice."""
 
+from functools import lru_cache
+from itertools import product
 from pathlib import Path
 
 import torch
@@ -48,22 +50,20 @@ class PixelNet(nn.Module):
         ]
         return self.mlp(torch.cat(parts, dim=1)[:, :, 0].mT)
 
-    def everywhere(self, slices: torch.Tensor) -> torch.Tensor:
-        """Logits (slices, x, y, 4) of every pixel, without ever building the 864 channels of the hypercolumns.
+    def classify(self, slices: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
+        """Logits (n, 4) of the pixels where `wanted` (slices, x, y) holds, without building their hypercolumns.
 
         The MLP's first layer commutes with interpolation, so each stage goes through it at its own resolution.
-        Interpolating and adding up the stages is then a matrix product along each axis.
+        A pixel then adds up its four neighbours in each stage.
         """
-        rows, columns = slices.shape[2:]
         weights = self.mlp[0].get_parameter("weight").split([width for width, _ in _STAGES], dim=1)
         finest, *coarser = (features.movedim(1, -1) for features in self._features(slices))
-        widened = [
-            _interpolation(features.shape[2], columns, slices) @ functional.linear(features, weight)
-            for features, weight in zip(coarser, weights[1:], strict=True)
-        ]
-        along_rows = torch.cat([_interpolation(stage.shape[1], rows, slices) for stage in widened], dim=1)
-        hidden = functional.linear(finest, weights[0], self.mlp[0].get_parameter("bias"))
-        hidden.flatten(2).baddbmm_(along_rows.expand(len(slices), -1, -1), torch.cat(widened, dim=1).flatten(2))
+        table = torch.cat([functional.linear(f, w).flatten(1, 2) for f, w in zip(coarser, weights[1:], strict=True)], 1)
+        slice_of, pixel = wanted.flatten(1).nonzero(as_tuple=True)
+        neighbours, shares = (known[pixel] for known in _neighbours(*slices.shape[2:], slices.device))
+        rows = neighbours + slice_of[:, None] * table.shape[1]
+        hidden = functional.linear(finest[wanted], weights[0], self.mlp[0].get_parameter("bias"))
+        hidden += functional.embedding_bag(rows, table.flatten(0, 1).float(), mode="sum", per_sample_weights=shares)
         return self.mlp[1:](hidden)
 
     def _features(self, slices: torch.Tensor) -> list[torch.Tensor]:
@@ -73,10 +73,21 @@ class PixelNet(nn.Module):
         return features
 
 
-def _interpolation(coarse: int, fine: int, like: torch.Tensor) -> torch.Tensor:
-    """The (fine, coarse) matrix of linear interpolation. Its entries are 64ths, exact in bfloat16 too."""
-    identity = torch.eye(coarse, device=like.device)[None]
-    return functional.interpolate(identity, fine, mode="linear")[0].T.to(like.dtype)
+@lru_cache(1)
+def _neighbours(rows: int, columns: int, device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
+    """For each pixel, its 20 neighbours in the five coarser stages laid end to end, and their bilinear shares."""
+    places, shares, first = [], [], 0
+    for scale in (2**stage for stage in range(1, len(_STAGES))):
+        for (row, row_share), (column, column_share) in product(_beside(rows, scale), _beside(columns, scale)):
+            places.append(first + row[:, None] * (columns // scale) + column)
+            shares.append(row_share[:, None] * column_share)
+        first += (rows // scale) * (columns // scale)
+    return torch.stack(places, -1).flatten(0, 1).to(device), torch.stack(shares, -1).flatten(0, 1).to(device)
+
+
+def _beside(size: int, scale: int) -> list[tuple[torch.Tensor, torch.Tensor]]:
+    position = ((torch.arange(size) + 0.5) / scale - 0.5).clamp(0, size // scale - 1)
+    return [(position.floor().long(), 1 - position.frac()), (position.ceil().long(), position.frac())]
 
 
 def load(path: Path, device: str, precision: torch.dtype) -> PixelNet:
@@ -93,13 +104,17 @@ def predict(network: PixelNet, inputs: Inputs, thorough: bool, advance: Advance)
 
 def _probabilities(network: PixelNet, images: torch.Tensor, advance: Advance) -> torch.Tensor:
     def run(padded: torch.Tensor) -> torch.Tensor:
-        # Few slices at a time stay in a CPU's cache.
-        batches, logits = padded.permute(3, 1, 2, 0).contiguous().split(2 if padded.is_cpu else 32), []
-        for batch in batches:
-            logits.append(network.everywhere(batch.movedim(-1, 1)))
-            advance(len(logits) / len(batches))
-        return torch.cat(logits).permute(3, 1, 2, 0).contiguous()
+        slices = padded.permute(3, 1, 2, 0).contiguous().movedim(-1, 1)
+        brain, found = slices.any(dim=1), []
+        step = 2 if slices.is_cpu else 32  # few slices at a time stay in a CPU's cache
+        for first in range(0, len(slices), step):
+            advance(first / len(slices))
+            found.append(network.classify(slices[first : first + step], brain[first : first + step]))
+        logits = torch.cat(found).T.float().contiguous()
+        probabilities = logits.new_zeros(_CLASSES - 1, *brain.shape)
+        for region, inner in zip(probabilities, range(1, _CLASSES), strict=True):
+            # The best class inside the region against the best outside it: over one half exactly where the first wins.
+            region[brain] = (logits[inner:].amax(0) - logits[:inner].amax(0)).sigmoid_()
+        return probabilities.movedim(1, -1)
 
-    logits = on_padded(run, images, (_SIDE_MULTIPLE, _SIDE_MULTIPLE, 1)).float()
-    # The best class inside a region against the best outside it: over one half exactly where that class wins.
-    return torch.stack([logits[first:].amax(0) - logits[:first].amax(0) for first in (1, 2, 3)]).sigmoid_()
+    return on_padded(run, images, (_SIDE_MULTIPLE, _SIDE_MULTIPLE, 1))
