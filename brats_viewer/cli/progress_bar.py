@@ -20,9 +20,9 @@ def progress_bar() -> Iterator[Progress]:
     def progress(stage: str, fraction: float) -> None:
         nonlocal logged_at
         if not bar.disable:
+            bar.set_description_str(stage, refresh=False)
             if fraction < bar.n:
                 bar.reset()
-            bar.set_description_str(stage, refresh=False)
             bar.update(fraction - bar.n)
         elif time.monotonic() - logged_at > _LOG_SECONDS:
             print(f"{stage}: {fraction:.0%}", file=sys.stderr, flush=True)

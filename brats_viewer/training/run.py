@@ -196,7 +196,8 @@ def _finish(
             | {
                 # Numbered, since a model may be passed on and a folder's name may be a patient's.
                 "dice": {f"Patient {number}": scored.dice for number, scored in enumerate(after, 1)},
-                "scored_on": f"{len(after)} of the site's patients, set aside from this training",
+                "scored_on": f"{len(after)} of the site's patients, set aside from this training"
+                + (" (too good if the starting model saw them)" if recipe.start else ""),
                 "seconds": median(scored.seconds for scored in after),
                 "timed_on": f"the {DEVICE_TITLES[device]} that it was trained on",
             }
