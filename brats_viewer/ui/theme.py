@@ -26,6 +26,7 @@ QToolBar[role="tools"] QToolButton {{ font-size: 8pt; padding: 2px 0; min-width:
 QPushButton {{ background: {FIELD}; border: 1px solid {LINE}; border-radius: 4px; padding: 4px 12px; }}
 QPushButton:hover, QPushButton:focus {{ border-color: {ACCENT}; }}
 QPushButton[role="primary"]:enabled {{ background: #2b5f91; border-color: #3f7ab3; }}
+QPushButton[role="flat"] {{ background: transparent; padding: 0 8px; }}
 QLineEdit {{ background: {FIELD}; border: 1px solid {LINE}; border-radius: 3px; padding: 2px 4px; }}
 QLineEdit:focus {{ border-color: {ACCENT}; }}
 QProgressBar {{ background: {FIELD}; border: none; border-radius: 3px; max-height: 6px; }}

@@ -78,6 +78,7 @@ class MainWindow(QMainWindow):
         self.addToolBar(self.options_bar)
         self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, self.tool_column)
         self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, self.worklist)
+        self.resizeDocks([self.worklist], [1], Qt.Orientation.Horizontal)  # as narrow as it can be
         self.menus.menus["File"].insertMenu(self.menus.actions["demo"], self._recent)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
 

@@ -87,7 +87,7 @@ class Worklist(QDockWidget):
         header.resizeSection(1, self.fontMetrics().horizontalAdvance("unreadable") + 10)
         self.next.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         content = QWidget()
-        content.setMinimumWidth(self.fontMetrics().horizontalAdvance("0" * 32))
+        content.setMinimumWidth(self.fontMetrics().horizontalAdvance("0" * 30))
         column = QVBoxLayout(content)
         column.setContentsMargins(4, 2, 2, 6)
         for widget in (self.table, self._counts, styled(self.next, "primary")):

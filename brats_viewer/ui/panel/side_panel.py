@@ -49,7 +49,11 @@ class SidePanel(QWidget):
             row.addWidget(button)
         footer = QVBoxLayout()
         footer.setContentsMargins(10, 0, 8, 6)
-        footer.addWidget(self.review)
+        footer.setSpacing(4)
+        status = QHBoxLayout()
+        status.addWidget(self.review, 1)
+        status.addWidget(styled(action_button("Recompute", actions["recompute"]), "flat"))
+        footer.addLayout(status)
         footer.addLayout(row)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -58,6 +62,8 @@ class SidePanel(QWidget):
         self.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * _WIDTH_IN_CHARACTERS))
         self._show(None)
         desk.redraw.connect(self._refresh)
+        # A new patient's numbers are read under that patient's name.
+        desk.workspace.case_changed.connect(lambda: scroller.verticalScrollBar().setValue(0))
 
     def find_feature(self) -> None:
         self._scroller.verticalScrollBar().setValue(self.features.y())
