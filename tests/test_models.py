@@ -181,6 +181,14 @@ def test_a_checkpoint_that_would_run_code_is_refused(tmp_path, capsys):
     assert not (tmp_path / "ran").exists()
 
 
+def test_an_outline_of_most_of_the_brain_is_called_a_failure(patient, tmp_path):
+    certain = {"head.bias": torch.full((24,), 99.0), "coarse_head.bias": torch.full((3,), 99.0)}
+    save_file(load_file(SHIPPED_UNET) | certain, tmp_path / "broken.safetensors")
+    assert (
+        "has failed" in segment(load_study(patient), SegmentationOptions(str(tmp_path / "broken.safetensors"))).notes[0]
+    )
+
+
 def test_files_that_are_no_model_are_refused(tmp_path, capsys):
     weights = load_file(SHIPPED_UNET)
     save_file(weights | {"head.bias": torch.zeros(5)}, tmp_path / "narrow.safetensors")

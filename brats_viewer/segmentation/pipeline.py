@@ -39,5 +39,7 @@ def segment(
     labels, notes = to_labels(probabilities, plan.card.network, study.shows_oedema)
     if plan.card.is_unproven:
         notes = (f"The model '{plan.card.name}' has not been shown to work on new patients. Check it all.", *notes)
+    if 2 * np.count_nonzero(labels) > np.count_nonzero(study.brain[box]):
+        notes = ("The model marked most of the brain, so it has failed: check its weights and the sequences.", *notes)
     packed = tuple(Packed.of(region, box) for region in probabilities)
     return Outline(Source.MODEL, plan.title, Packed.of(labels, box), packed, notes, device=plan.device)
