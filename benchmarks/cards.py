@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from brats_viewer import SegmentationOptions
-from brats_viewer.core.location import HOME_VARIABLE
+from brats_viewer.core.data_folder import HOME_VARIABLE
 from brats_viewer.segmentation import inference
 from brats_viewer.segmentation.cards import CARDS_FILE, built_in_texts
 from brats_viewer.segmentation.installing import import_model

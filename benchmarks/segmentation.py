@@ -22,7 +22,7 @@ from monai.transforms import DivisiblePad, NormalizeIntensity
 
 from benchmarks.common import patient_folders
 from brats_viewer import SegmentationOptions, load_study, segment
-from brats_viewer.core.location import HOME_VARIABLE
+from brats_viewer.core.data_folder import HOME_VARIABLE
 from brats_viewer.core.study import Study
 from brats_viewer.segmentation import inference
 from brats_viewer.segmentation.installing import import_model

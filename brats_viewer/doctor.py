@@ -11,8 +11,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from brats_viewer import __version__, desktop
+from brats_viewer.core.data_folder import data_folder
 from brats_viewer.core.errors import InputError, describe
-from brats_viewer.core.location import data_folder
 from brats_viewer.core.progress import no_progress
 from brats_viewer.worker import Worker, WorkerStopped
 

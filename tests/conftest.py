@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from brats_viewer.core.location import HOME_VARIABLE
+from brats_viewer.core.data_folder import HOME_VARIABLE
 from brats_viewer.demo import demo_folder
 from brats_viewer.desktop import missing_libraries_message
 from tests.patients import write_patient

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from brats_viewer import Clinical, load_label_map, load_study, stored_case
-from brats_viewer.core.location import case_file
+from brats_viewer.core.data_folder import case_file
 from brats_viewer.core.outline import Outline, Source
 from brats_viewer.core.packed import Packed
 from brats_viewer.editing.mask import Mask

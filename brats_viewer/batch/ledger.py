@@ -12,8 +12,8 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from brats_viewer.batch.task import BatchOptions, Outcome, Task
+from brats_viewer.core.data_folder import case_file
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.location import case_file
 from brats_viewer.core.tables import csv_bytes
 from brats_viewer.export.files import STAGING_PREFIX, check_destinations, write_files
 from brats_viewer.export.folder import FILE_NAMES, write_folder

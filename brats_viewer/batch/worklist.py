@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from brats_viewer.core.boxes import extent, union, within
-from brats_viewer.core.location import case_file
+from brats_viewer.core.data_folder import case_file
 from brats_viewer.core.outline import Outline, Source
 from brats_viewer.core.study import Study
 from brats_viewer.store import database as db

@@ -8,8 +8,8 @@ from io import BytesIO
 from pathlib import Path
 
 from brats_viewer.core.clinical import LONGEST_TEXT
+from brats_viewer.core.data_folder import data_folder
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.location import data_folder
 
 FORMAT_VERSION = 1
 PAPERS = {"a4": "A4", "letter": "Letter"}

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from brats_viewer.core.data_folder import data_folder
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.location import data_folder
 from brats_viewer.core.resources import RESOURCES
 from brats_viewer.segmentation.cards import Card, Network, built_in_texts
 

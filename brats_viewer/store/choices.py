@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from brats_viewer.core.location import data_folder
+from brats_viewer.core.data_folder import data_folder
 from brats_viewer.core.study import Sequence
 
 FORMAT_VERSION = 1

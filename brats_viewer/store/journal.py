@@ -9,8 +9,8 @@ from filelock import BaseFileLock
 
 from brats_viewer.case import Case
 from brats_viewer.core.clinical import Clinical
+from brats_viewer.core.data_folder import case_file
 from brats_viewer.core.diameters import Diameters
-from brats_viewer.core.location import case_file
 from brats_viewer.core.outline import Outline
 from brats_viewer.core.packed import Packed
 from brats_viewer.core.remarks import Remarks

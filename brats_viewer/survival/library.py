@@ -5,8 +5,8 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
+from brats_viewer.core.data_folder import data_folder
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.location import data_folder
 from brats_viewer.core.resources import RESOURCES
 from brats_viewer.survival.choice import DEFAULT_MODEL, SurvivalChoice
 from brats_viewer.survival.model import Model

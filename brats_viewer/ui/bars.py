@@ -9,7 +9,7 @@ from brats_viewer.core.labels import LABELS, Compartment
 from brats_viewer.render.channels import CHANNEL_TITLES
 from brats_viewer.render.slices import COLOURS
 from brats_viewer.ui.desk import Desk
-from brats_viewer.ui.menus import Menus
+from brats_viewer.ui.menus.bar import Menus
 from brats_viewer.ui.theme import icon, label, styled, swatch
 from brats_viewer.ui.view import BRUSH_LIMITS_MM
 

@@ -4,7 +4,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from brats_viewer.segmentation.options import SegmentationOptions
 from brats_viewer.ui.navigation import Navigator
-from brats_viewer.ui.tools import TOOLS, Tool
+from brats_viewer.ui.tools.kit import TOOLS, Tool
 from brats_viewer.ui.view import ViewState
 from brats_viewer.ui.workspace import Workspace
 

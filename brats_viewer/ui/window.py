@@ -12,19 +12,19 @@ from brats_viewer.intake.entries import is_zip
 from brats_viewer.segmentation.options import DEFAULT_OPTIONS, SegmentationOptions
 from brats_viewer.store.catalogue import StoredCase, stored_cases
 from brats_viewer.ui import dialogs
-from brats_viewer.ui.actions import action_table
 from brats_viewer.ui.bars import OptionsBar, StatusBar, ToolColumn
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.exporting import Exporter
-from brats_viewer.ui.menus import Menus
+from brats_viewer.ui.menus.bar import Menus
+from brats_viewer.ui.menus.table import action_table
 from brats_viewer.ui.notices import NoticeBar
 from brats_viewer.ui.opener import Opener
 from brats_viewer.ui.panel.side_panel import SidePanel
 from brats_viewer.ui.panes.grid import PaneGrid
-from brats_viewer.ui.reporting import Reporting
+from brats_viewer.ui.report.reporting import Reporting
 from brats_viewer.ui.settings import Settings
 from brats_viewer.ui.welcome import Welcome
-from brats_viewer.ui.worklist import Worklist
+from brats_viewer.ui.worklist.dock import Worklist
 
 _RECENT_IN_MENU = 10
 

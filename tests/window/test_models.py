@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from brats_viewer.segmentation import installing, library
 from brats_viewer.segmentation.options import SegmentationOptions
-from brats_viewer.ui.model_dialog import ModelDialog
+from brats_viewer.ui.models.dialog import ModelDialog
 from brats_viewer.ui.window import MainWindow
 from tests.model_files import SHIPPED_UNET, serving, write_random_cascade
 

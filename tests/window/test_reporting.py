@@ -14,7 +14,8 @@ import brats_viewer as bv
 from brats_viewer.core.remarks import LONGEST_REMARK
 from brats_viewer.core.report_style import chosen_style
 from brats_viewer.export.findings import automatic_findings
-from brats_viewer.ui import opener, worklist_prefetch
+from brats_viewer.ui import opener
+from brats_viewer.ui.worklist import prefetch
 from tests.patients import pdf_pages, read, write_patient
 from tests.window.driver import is_amber
 
@@ -165,7 +166,7 @@ def test_the_worklist(driver, cohort, monkeypatch):
         driver.settle()
 
     monkeypatch.setattr(opener, "load_study", load)
-    monkeypatch.setattr(worklist_prefetch, "segment", segment)
+    monkeypatch.setattr(prefetch, "segment", segment)
     with patch.object(QFileDialog, "getExistingDirectory", return_value=str(cohort)):
         driver.press_button("Open a cohort…")
     driver.wait(lambda: states() == ["analysed", "new", "new", "new"])

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QObject, QPointF, Qt
 from PySide6.QtGui import QMouseEvent, QWheelEvent
 
 from brats_viewer.ui.panes.slice_pane import SlicePane
-from brats_viewer.ui.tool import Pointer, Tool
+from brats_viewer.ui.tools.base import Pointer, Tool
 from brats_viewer.ui.view import Layout
 
 MOUSE_HELP = (

@@ -18,11 +18,11 @@ from brats_viewer.render.slices import CHANGE_COLOURS, COLOURS, changes, checker
 from brats_viewer.segmentation.doubt import DOUBTFUL
 from brats_viewer.ui import theme
 from brats_viewer.ui.desk import Desk
-from brats_viewer.ui.diameter_tool import shown_diameters
 from brats_viewer.ui.panes import annotations
 from brats_viewer.ui.panes.annotations import Align
 from brats_viewer.ui.panes.layers import ImageLayer, LabelLayer, Placement
-from brats_viewer.ui.tool import Pointer
+from brats_viewer.ui.tools.base import Pointer
+from brats_viewer.ui.tools.diameters import shown_diameters
 from brats_viewer.ui.view import Drawing, Point
 
 _LETTER_ROOM = 44

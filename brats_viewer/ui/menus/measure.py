@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QFileDialog
 from brats_viewer.export.tables import values_csv
 from brats_viewer.features.extract import Features
 from brats_viewer.results import Snapshot
-from brats_viewer.ui.action import SEPARATOR, Action, Menu
-from brats_viewer.ui.export_menu import export_file
+from brats_viewer.ui.menus.action import SEPARATOR, Action, Menu
+from brats_viewer.ui.menus.export import export_file
 
 if TYPE_CHECKING:
     from brats_viewer.ui.window import MainWindow

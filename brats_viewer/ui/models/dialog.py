@@ -26,7 +26,7 @@ from brats_viewer.segmentation.cards import Card, Network
 from brats_viewer.segmentation.plan import default_on
 from brats_viewer.ui import dialogs, theme
 from brats_viewer.ui.activity import Activity
-from brats_viewer.ui.model_card import card_html
+from brats_viewer.ui.models.card import card_html
 from brats_viewer.ui.settings import Settings
 from brats_viewer.ui.workspace import Workspace
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from brats_viewer.core.remarks import MOST_KEY_IMAGES, KeyImage
 from brats_viewer.export.findings import findings_of
 from brats_viewer.ui.notices import Notice
-from brats_viewer.ui.report_window import ReportWindow
+from brats_viewer.ui.report.window import ReportWindow
 
 if TYPE_CHECKING:
     from brats_viewer.ui.window import MainWindow

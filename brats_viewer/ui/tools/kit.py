@@ -14,8 +14,8 @@ from brats_viewer.editing.brush import brush
 from brats_viewer.editing.patch import Patch
 from brats_viewer.editing.smart_click import smart_click
 from brats_viewer.results import Snapshot
-from brats_viewer.ui.diameter_tool import DiameterTool
-from brats_viewer.ui.tool import Pointer, Tool, start_edit
+from brats_viewer.ui.tools.base import Pointer, Tool, start_edit
+from brats_viewer.ui.tools.diameters import DiameterTool
 from brats_viewer.ui.view import Drawing, Point
 
 

@@ -4,8 +4,8 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
-from brats_viewer.ui.action import Action
 from brats_viewer.ui.desk import Desk
+from brats_viewer.ui.menus.action import Action
 
 
 class Menus(QObject):

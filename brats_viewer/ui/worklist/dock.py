@@ -13,7 +13,7 @@ from brats_viewer.intake.cohort import patient_folders, patient_ids
 from brats_viewer.ui import theme
 from brats_viewer.ui.opener import Opener
 from brats_viewer.ui.theme import label, styled
-from brats_viewer.ui.worklist_prefetch import Prefetcher
+from brats_viewer.ui.worklist.prefetch import Prefetcher
 from brats_viewer.ui.workspace import Workspace
 
 _COLOURS = {

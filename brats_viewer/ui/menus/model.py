@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from brats_viewer.core.errors import InputError
 from brats_viewer.segmentation.library import AUTO
-from brats_viewer.ui.action import Action, Menu, always
-from brats_viewer.ui.model_dialog import SETTING, ModelDialog
+from brats_viewer.ui.menus.action import Action, Menu, always
+from brats_viewer.ui.models.dialog import SETTING, ModelDialog
 from brats_viewer.ui.notices import Notice
 
 if TYPE_CHECKING:

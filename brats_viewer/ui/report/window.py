@@ -27,8 +27,8 @@ from brats_viewer.core.progress import Progress
 from brats_viewer.core.report_style import PAPERS, chosen_style, read_logo, save_style
 from brats_viewer.jobs import Job
 from brats_viewer.ui import dialogs
-from brats_viewer.ui.export_menu import export_report
-from brats_viewer.ui.report_editor import ReportEditor, button, row
+from brats_viewer.ui.menus.export import export_report
+from brats_viewer.ui.report.editor import ReportEditor, button, row
 from brats_viewer.ui.theme import label, styled
 
 if TYPE_CHECKING:

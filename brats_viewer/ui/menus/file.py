@@ -4,8 +4,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from brats_viewer.ui import dialogs
-from brats_viewer.ui.action import SEPARATOR, Action, Menu, always
-from brats_viewer.ui.export_menu import export_menu
+from brats_viewer.ui.menus.action import SEPARATOR, Action, Menu, always
+from brats_viewer.ui.menus.export import export_menu
 from brats_viewer.ui.view import Layout
 
 if TYPE_CHECKING:

@@ -13,13 +13,13 @@ from brats_viewer.editing.interpolate import interpolate
 from brats_viewer.editing.patch import Patch
 from brats_viewer.render.channels import CHANNEL_TITLES
 from brats_viewer.ui import dialogs
-from brats_viewer.ui.action import SEPARATOR, Action, Menu, always
 from brats_viewer.ui.desk import Desk
-from brats_viewer.ui.file_menu import file_menu
-from brats_viewer.ui.measure_menu import measure_menu
-from brats_viewer.ui.model_menu import model_menu
-from brats_viewer.ui.tool import start_edit
-from brats_viewer.ui.tools import Polygon
+from brats_viewer.ui.menus.action import SEPARATOR, Action, Menu, always
+from brats_viewer.ui.menus.file import file_menu
+from brats_viewer.ui.menus.measure import measure_menu
+from brats_viewer.ui.menus.model import model_menu
+from brats_viewer.ui.tools.base import start_edit
+from brats_viewer.ui.tools.kit import Polygon
 from brats_viewer.ui.view import BRUSH_LIMITS_MM, OPACITY_LIMITS, Layout
 
 if TYPE_CHECKING:

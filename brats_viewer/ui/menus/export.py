@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from brats_viewer.core.report_style import chosen_style
 from brats_viewer.core.schemes import OWN_SCHEME, SCHEMES
 from brats_viewer.results import Snapshot
-from brats_viewer.ui.action import Action, Menu
+from brats_viewer.ui.menus.action import Action, Menu
 from brats_viewer.ui.view import Layout
 
 if TYPE_CHECKING:

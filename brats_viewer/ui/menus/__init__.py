@@ -1,0 +1,1 @@
+"""The action table, and the menus that are built from it."""
