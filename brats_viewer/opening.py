@@ -9,6 +9,7 @@ from brats_viewer.core.study import Study
 from brats_viewer.intake.assign import NO_CHOICE, Choice, UnsureOfSequences, choose_study
 from brats_viewer.intake.study import StudyBuilder
 from brats_viewer.intake.survey import signature, survey
+from brats_viewer.store.alignment import stored_alignment
 from brats_viewer.store.choices import Remembered, recall, remember
 from brats_viewer.worker import Caller, call_here
 
@@ -30,7 +31,7 @@ def load_study(
     with stopwatch.timing("read"):
         found = survey(patient, progress)
         visit, series = choose_study(found, choice.study)
-    builder = StudyBuilder(found, visit, series, needs_t1c, progress, stopwatch, call)
+    builder = StudyBuilder(found, visit, series, needs_t1c, progress, stopwatch, call, stored_alignment)
     return replace(_build(builder, choice), number=choice.study)
 
 

@@ -13,6 +13,7 @@ from brats_viewer.core.progress import no_progress
 from brats_viewer.core.volume import Volume
 from brats_viewer.intake.assign import UnsureOfSequences
 from brats_viewer.intake.register import register
+from brats_viewer.store.journal import Journal
 from tests.patients import AXIS_ORDERS, centred_affine, dice_by_region, pdf_pages, read, save
 
 
@@ -153,3 +154,20 @@ def test_the_thick_slice_study_round_trips_a_correction(real_data, tmp_path):
     analyze(folder, tmp_path / "second", mask=tmp_path / "first" / "segmentation.nii.gz")
     for name in ("segmentation.nii.gz", "segmentation_t1c.nii.gz", "features.csv"):
         assert (tmp_path / "first" / name).read_bytes() == (tmp_path / "second" / name).read_bytes()
+
+
+@pytest.mark.parametrize("source", ["phantom", "real"])
+def test_a_stored_raw_study_reopens_the_same_without_the_slow_steps(request, tmp_path, source):
+    if source == "real":
+        folder = request.getfixturevalue("real_data") / "raw" / "TCGA-FG-6692"
+    else:
+        folder = writable_copy(request.getfixturevalue("phantom"), tmp_path / "shifted")
+        moved(next(folder.glob("*_flair.nii.gz")), FIVE_MM_FIVE_DEGREES)
+    journal = Journal(first := load_study(folder))
+    journal.begin()
+    journal.close()
+    again = load_study(folder, call=lambda *_, **__: pytest.fail("it was aligned or stripped again"))
+    assert (again.preparation, again.warnings) == (first.preparation, first.warnings)
+    np.testing.assert_array_equal(again.brain, first.brain)
+    for sequence, scan in first.scans.items():
+        np.testing.assert_array_equal(again.scans[sequence].array, scan.array)

@@ -165,13 +165,26 @@ def write_plain_patient(folder):
     return folder
 
 
-def test_a_case_of_format_1_opens_whole(tmp_path, home):
-    shutil.copytree(Path(__file__).with_name("stored_formats") / "1", home / "cases")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_case_of_each_format_opens_whole(tmp_path, home, version):
+    shutil.copytree(Path(__file__).with_name("stored_formats") / str(version), home / "cases")
     case = stored_case(load_study(write_plain_patient(tmp_path / "plain")))
-    assert case.clinical == Clinical("Synthetic", 61.5, "gtr", False, "Glioblastoma")
+    markers = ("wildtype", "methylated") if version > 1 else ()
+    assert case.clinical == Clinical("Synthetic", 61.5, "gtr", False, "Glioblastoma", *markers)
     assert (case.sign_off.reader, case.sign_off.corrected_ml) == ("Test", 0.007)
     assert np.bincount(case.mask.labels.ravel()).tolist() == [1664, 0, 57, 0, 7]
     assert case.mask.labels[5, 5, 5] == 4
     outline = case.mask.outline
     assert (outline.source, outline.notes, outline.probabilities[0].values().max()) == (Source.MODEL, ("A note.",), 200)
     assert np.count_nonzero(outline.labels.values()) == 64
+    if version > 1:
+        (image,) = case.remarks.key_images
+        assert (case.remarks.comments, case.remarks.findings, image.caption) == (
+            "A comment.",
+            "My findings.",
+            "A caption.",
+        )
+        assert (image.index, image.window, image.rulers) == (5, (0, 400), (((1, 2, 5), (6, 2, 5)),))
+        assert [pair.lengths_mm for pair in case.drawn_diameters] == [(4, 2)]
+        assert (case.survival_choice.model, case.survival_choice.hidden) == ("ann", True)
+        assert [move[0, 3] for move in case.study.alignment.moves.values()] == [0.25]

@@ -1,5 +1,7 @@
 """The command line. Each command is a module with a `main`, imported on use so that `--help` answers at once."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -14,6 +16,10 @@ def main(argv: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     command, rest = (words[0], words[1:]) if words and words[0] in _COMMANDS else ("view", words)
+    if command in ("analyze", "export"):
+        # In so short a process, the collector would only walk the libraries' objects, again and again.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     try:
         return import_module(f"{__name__}.{command}").main(rest)
     except InputError as error:

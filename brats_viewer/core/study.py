@@ -12,6 +12,7 @@ import numpy as np
 from brats_viewer.core.boxes import Box, extent
 from brats_viewer.core.clinical import Clinical
 from brats_viewer.core.dicom_source import DicomSource
+from brats_viewer.core.packed import Packed
 from brats_viewer.core.volume import Grid
 
 SYNTHETIC_TAG = "SYNTHETIC, not a real patient"
@@ -69,6 +70,14 @@ class Scan:
 
 
 @dataclass(frozen=True, eq=False)
+class Alignment:
+    """What the slow steps of preparation found: each moved sequence's world transform, and the brain inside a skull."""
+
+    moves: dict[Sequence, np.ndarray | None]
+    brain: Packed | None
+
+
+@dataclass(frozen=True, eq=False)
 class Study:
     """All arrays lie on `grid`: 1 mm, along the T1c's axes, in LPS order. `t1c_grid` is the T1c file's own.
 
@@ -92,6 +101,7 @@ class Study:
     date: str = ""
     series: dict[Sequence, str] = field(default_factory=dict)
     preparation: tuple[str, ...] = ()
+    alignment: Alignment | None = None
     has_skull: bool = False
     obstacle: str | None = None
     input_files: tuple[Path, ...] = ()

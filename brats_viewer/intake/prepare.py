@@ -9,8 +9,9 @@ import numpy as np
 
 from brats_viewer.core.boxes import bounding_box
 from brats_viewer.core.errors import InputError
+from brats_viewer.core.packed import Packed
 from brats_viewer.core.progress import Progress
-from brats_viewer.core.study import Sequence, reference_of
+from brats_viewer.core.study import Alignment, Sequence, reference_of
 from brats_viewer.core.volume import Grid, Volume
 from brats_viewer.intake import verify
 from brats_viewer.intake.grid import isotropic_grid, working_grid
@@ -47,9 +48,13 @@ class Prepared:
     warnings: list[str] = field(default_factory=list)
     has_skull: bool = False
     failure: str | None = None
+    alignment: Alignment | None = None
 
 
-def prepare(volumes: dict[Sequence, Volume], progress: Progress, call: Caller) -> Prepared:
+def prepare(
+    volumes: dict[Sequence, Volume], progress: Progress, call: Caller, known: Alignment | None = None
+) -> Prepared:
+    """`known` is what was found for these very scans before."""
     reference = reference_of(volumes)
     fixed = volumes[reference]
     grid = working_grid(fixed.grid)
@@ -67,7 +72,7 @@ def prepare(volumes: dict[Sequence, Volume], progress: Progress, call: Caller) -
             volume = Volume(volume.array, move @ volume.affine)
         return np.ascontiguousarray(volume.on(grid))
 
-    moves = search(_not_yet_aligned(volumes, sizes_ml, reference), from_centres=False)
+    moves = dict(known.moves) if known else search(_not_yet_aligned(volumes, sizes_ml, reference), from_centres=False)
     progress("Preparing the scans", 0.6)
     with ThreadPoolExecutor(os.cpu_count()) as pool:  # more would add memory and no speed
         arrays = dict(zip(volumes, pool.map(placed, volumes), strict=True))
@@ -79,10 +84,10 @@ def prepare(volumes: dict[Sequence, Volume], progress: Progress, call: Caller) -
             # Interpolation leaves a dim rim, which as brain would distort the intensities' statistics.
             prepared.brain = brain & (fixed.on(grid, labels=True) != 0)
     if has_skull:
-        _strip(prepared, reference, progress, call)
+        _strip(prepared, reference, progress, call, known.brain if known else None)
     for sequence in moves:
         progress("Checking the alignment", 0.9)
-        if not _is_aligned(prepared, sequence, reference):
+        if not known and not _is_aligned(prepared, sequence, reference):
             moves.update(search([sequence], from_centres=True))
             arrays[sequence] = placed(sequence)
             if not _is_aligned(prepared, sequence, reference):
@@ -90,6 +95,8 @@ def prepare(volumes: dict[Sequence, Volume], progress: Progress, call: Caller) -
         if (move := moves[sequence]) is not None and (distance_mm := _farthest_mm(move, grid)) > _NEGLIGIBLE_MM:
             prepared.steps.append(f"{sequence.title} aligned ({distance_mm:.1f} mm)")
     _note_coverage(prepared)
+    if (moves or has_skull) and not prepared.failure:
+        prepared.alignment = known or Alignment(moves, Packed.of(prepared.brain.view(np.uint8)) if has_skull else None)
     return prepared
 
 
@@ -137,20 +144,31 @@ def _is_aligned(prepared: Prepared, sequence: Sequence, reference: Sequence) -> 
     return verify.is_aligned(first, second, brain)
 
 
-def _strip(prepared: Prepared, source: Sequence, progress: Progress, call: Caller) -> None:
+def _find_brain(head: np.ndarray, source: Sequence, progress: Progress, call: Caller) -> np.ndarray | str:
+    """The brain, or why it was not found."""
     if source not in (Sequence.T1C, Sequence.T1):
-        prepared.failure = "The skull could not be removed, because there is no T1 or T1c."
-        return
-    brain, unsure = call("brats_viewer.intake.skull", "find_brain", prepared.arrays[source], progress=progress)
+        return "The skull could not be removed, because there is no T1 or T1c."
+    brain, unsure = call("brats_viewer.intake.skull", "find_brain", head, progress=progress)
     brain_ml = np.count_nonzero(brain) / 1000
-    is_plausible = unsure <= _MOST_UNSURE and BRAIN_LIMITS_ML[0] <= brain_ml <= BRAIN_LIMITS_ML[1]
-    if not (is_plausible and verify.is_brain_of(prepared.arrays[source], brain)):
-        prepared.failure = (
-            f"Removing the skull failed: the {brain_ml:.0f} mL that were found do not look like a brain. "
-            f"Check that the {source.title} shows a whole head, or supply skull-stripped scans."
-        )
+    if (
+        unsure <= _MOST_UNSURE
+        and BRAIN_LIMITS_ML[0] <= brain_ml <= BRAIN_LIMITS_ML[1]
+        and verify.is_brain_of(head, brain)
+    ):
+        return brain & (head != 0)
+    return (
+        f"Removing the skull failed: the {brain_ml:.0f} mL that were found do not look like a brain. "
+        f"Check that the {source.title} shows a whole head, or supply skull-stripped scans."
+    )
+
+
+def _strip(prepared: Prepared, source: Sequence, progress: Progress, call: Caller, known: Packed | None) -> None:
+    head = prepared.arrays[source]
+    brain = known.full(head.shape) != 0 if known else _find_brain(head, source, progress, call)
+    if isinstance(brain, str):
+        prepared.failure = brain
         return
-    prepared.brain = brain & (prepared.arrays[source] != 0)
+    prepared.brain = brain
     prepared.steps.append(SKULL_REMOVED)
     # Two voxels in, since resampling blurs the outermost.
     faces = [prepared.brain.take(end, axis) for axis in range(3) for end in (2, -3)]

@@ -1,7 +1,7 @@
 """From the series that were chosen to a Study."""
 
 import hashlib
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,7 +10,7 @@ from brats_viewer.core.boxes import bounding_box
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.progress import Progress
 from brats_viewer.core.stopwatch import Stopwatch
-from brats_viewer.core.study import SYNTHETIC_TAG, Scan, Sequence, Study, any_shows_oedema, reference_of
+from brats_viewer.core.study import SYNTHETIC_TAG, Alignment, Scan, Sequence, Study, any_shows_oedema, reference_of
 from brats_viewer.intake import naming, verify
 from brats_viewer.intake.assign import Assignment, UnsureOfSequences, assign, list_series, look_up
 from brats_viewer.intake.cohort import place_name
@@ -26,7 +26,7 @@ NO_T1C = "There is no T1c (T1 after contrast), and the model cannot outline a tu
 
 @dataclass(frozen=True)
 class StudyBuilder:
-    """`series` are those of `visit` in `found`."""
+    """`series` are those of `visit` in `found`. `recall` gives what is known of the scans with a fingerprint."""
 
     found: Survey
     visit: Visit
@@ -35,6 +35,7 @@ class StudyBuilder:
     progress: Progress
     stopwatch: Stopwatch
     call: Caller
+    recall: Callable[[str], Alignment | None]
 
     def build(self, wanted: Mapping[Sequence, str]) -> Study:
         """`wanted` is the user's choice, which stands even against the images."""
@@ -54,13 +55,14 @@ class StudyBuilder:
             return self._checked_against_images(study, assignment, set(wanted))
 
     def _assemble(self, assignment: Assignment, images: dict[Sequence, Image]) -> Study:
-        prepared = prepare({sequence: image.volume for sequence, image in images.items()}, self.progress, self.call)
         with ThreadPoolExecutor() as pool:
-            digests = pool.map(Image.digest, images.values())
+            digests = zip(images, pool.map(Image.digest, images.values()), strict=True)
+            fingerprint = hashlib.sha256(b"".join(s.value.encode() + digest for s, digest in digests)).hexdigest()
+            volumes = {sequence: image.volume for sequence, image in images.items()}
+            prepared = prepare(volumes, self.progress, self.call, self.recall(fingerprint))
             scans = dict(
                 zip(images, pool.map(lambda a: Scan.of(a, prepared.brain), prepared.arrays.values()), strict=True)
             )
-        content = b"".join(sequence.value.encode() + digest for sequence, digest in zip(images, digests, strict=True))
 
         reference = reference_of(images)
         place, headers = self.found.place, assignment[reference]
@@ -73,7 +75,7 @@ class StudyBuilder:
         return Study(
             patient_id=patient_id,
             folder=place,
-            fingerprint=hashlib.sha256(content).hexdigest(),
+            fingerprint=fingerprint,
             scans=scans,
             grid=prepared.grid,
             t1c_grid=images[reference].stored_grid,
@@ -84,6 +86,7 @@ class StudyBuilder:
             date=self.visit.date,
             series={sequence: series.title for sequence, series in assignment.items()},
             preparation=tuple(prepared.steps),
+            alignment=prepared.alignment,
             has_skull=prepared.has_skull,
             obstacle=obstacle,
             input_files=(*self.found.files, *outside),

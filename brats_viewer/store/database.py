@@ -121,6 +121,6 @@ def write_details(database: sqlite3.Connection, details: dict[str, Any]) -> None
     database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")  # an older release would drop the newer details
 
 
-def read_details(database: sqlite3.Connection) -> dict[str, Any] | None:
-    row = database.execute("SELECT content FROM details").fetchone()
-    return json.loads(row[0]) if row else None
+def read_details(database: sqlite3.Connection, row: int = 1) -> dict[str, Any] | None:
+    found = database.execute("SELECT content FROM details WHERE id = ?", [row]).fetchone()
+    return json.loads(found[0]) if found else None

@@ -17,6 +17,7 @@ from brats_viewer.core.remarks import Remarks
 from brats_viewer.core.study import Study
 from brats_viewer.results import SignOff
 from brats_viewer.store import database as db
+from brats_viewer.store.alignment import write_alignment
 from brats_viewer.survival.choice import SurvivalChoice
 
 
@@ -114,6 +115,8 @@ class Journal:
                 "sign_off": case.sign_off and asdict(case.sign_off),
             }
             db.write_details(database, details)
+            if case.study.alignment:
+                write_alignment(database, case.study.alignment)
         self._outline_rows, self._last_step = rows, step
         self._unsaved.clear()
 
