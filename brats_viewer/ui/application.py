@@ -35,5 +35,6 @@ def run(
 def tune_interpreter() -> None:
     """For a process that must answer at once, all day."""
     gc.freeze()  # a full collection over the libraries' objects is a visible stall
+    gc.set_threshold(700, 10, 200)  # and so is one over a DICOM study's headers, which outlive the young collections
     sys.setswitchinterval(0.0005)  # one repaint waits for a busy job many times over
     share_one_heap()

@@ -13,7 +13,7 @@ from brats_viewer.results import Results, Snapshot, compute_results
 from brats_viewer.ui.notices import Notices
 from brats_viewer.worker import Worker
 
-_PAUSE_MS = 200  # long enough to let the next stroke or keystroke come first
+_PAUSE_MS = 80  # lets a held key's next step come first
 
 
 class Recomputer(QObject):

@@ -67,10 +67,12 @@ class Workspace(QObject):
 
     def warm_up(self) -> None:
         """Load the model and the features' kernels ahead of need. A failure shows when they are used."""
-        self.jobs.start_quietly(
-            lambda progress: self.worker.call(INFERENCE, "warm_up", self.options, progress=progress)
-        )
-        self.results.warm_up()
+
+        def then_features(_: object) -> None:
+            self.results.warm_up()  # not before: two at once would take both cores from the window as it opens
+
+        load = partial(self.worker.call, INFERENCE, "warm_up", self.options)
+        self.jobs.start(lambda progress: load(progress=progress), then_features, then_features)
 
     def open(
         self, load: Callable[[Progress], Study], may_leave: Callable[[], bool], on_error: Callable[[Exception], None]
