@@ -68,7 +68,7 @@ def all_patients(records: Sequence[Record], tell: Tell) -> Patients:
     if not usable:
         raise InputError("No patient has both an age and a survival. The columns 'age' and 'days' should give them.")
     if len(usable) < len(records):
-        tell(f"Left out for want of an age or a survival: {len(records) - len(usable)} patients.")
+        tell(f"Patients left out for want of an age or a survival: {len(records) - len(usable)}.")
     subjects, cohorts = [record.subject for record in usable], np.array([record.cohort for record in usable])
     names = tuple(dict.fromkeys([*DEFINITIONS, *(name for subject in subjects for name in subject.features)]))
     if len(names) > _MOST_FEATURES:
@@ -117,7 +117,7 @@ def complete(patients: Patients, recipes: Sequence[Recipe], tell: Tell) -> Patie
     if features := sorted(names - DEFINITIONS.keys()):
         rows &= np.isnan(patients.columns(features).values).mean(axis=1) <= 0.5
     if not rows.all():
-        tell(f"Left out for want of volumes or features: {np.count_nonzero(~rows)} patients.")
+        tell(f"Patients left out for want of volumes or features: {np.count_nonzero(~rows)}.")
     if (deaths := patients.died[rows].sum()) < (fewest := FEWEST_DEATHS * FOLDS // (FOLDS - 1) + 1):
         raise InputError(f"Too few patients: {deaths} with a known day of death, and at least {fewest} are needed.")
     return patients.rows(rows)

@@ -62,7 +62,7 @@ def measured_records(
     if not found:
         raise InputError(f"No patient's folder, such as {next(iter(places))}, is named like an id with a survival.")
     if len(found) < len(known):
-        tell(f"Left out for want of a folder: {len(known) - len(found)} patients.")
+        tell(f"Patients left out for want of a folder: {len(known) - len(found)}.")
     measured = []
     subjects = measure_all([patient for _, _, patient in found], measuring, jobs)
     for done, ((record, folder, _), subject) in enumerate(zip(found, subjects, strict=True), 1):
@@ -95,7 +95,7 @@ def _unique_records(path: Path, tell: Tell, ids: Sequence[str]) -> dict[str, Rec
             records[row] = replace(records[row], id=id)
     once = [record for record in records if not record.twice]
     if len(once) < len(records):
-        tell(f"Left out as also in BraTS 2020: {len(records) - len(once)} patients.")
+        tell(f"Patients left out as also in BraTS 2020: {len(records) - len(once)}.")
     unique: dict[str, Record] = {}
     for record in once:
         if unique.setdefault(record.id.casefold(), record) is not record:

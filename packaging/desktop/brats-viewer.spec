@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_submodules, copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 
 from brats_viewer import __version__
 from brats_viewer.core.resources import RESOURCES
@@ -33,7 +33,11 @@ CODECS = [f"imagecodecs._{name}" for name in "shared shared_cython imcd jpeg8 jp
 analysis = Analysis(
     ["launch.py"],
     hiddenimports=[*collect_submodules("brats_viewer"), *CODECS],
-    datas=[(str(RESOURCES), "brats_viewer/resources"), *copy_metadata("brats-viewer", recursive=True)],
+    datas=[
+        (str(RESOURCES), "brats_viewer/resources"),
+        *collect_data_files("highdicom"),
+        *copy_metadata("brats-viewer", recursive=True),  # the report names the libraries' versions
+    ],
     excludes=UNUSED_MODULES,
     hookspath=[SPECPATH],
     hooksconfig={"matplotlib": {"backends": ["Agg", "SVG"]}},
