@@ -88,8 +88,8 @@ def test_every_input_moves_the_estimate():
 def test_the_drivers_are_this_patients():
     old = estimate(age_years=82, mgmt="methylated")
     shortened, lengthened = wording.driver_sentences(old)
-    assert shortened.startswith("Shortened by age 82 (−")
-    assert lengthened.startswith("Lengthened by methylated MGMT (+")
+    assert shortened.startswith("Shorter than typical, given age 82 (−")
+    assert lengthened.startswith("Longer than typical, given methylated MGMT (+")
     typical_age = estimate(age_years=typical_features("default")["age"], mgmt="methylated")
     assert old.drivers[0].days == pytest.approx(typical_age.median_days - old.median_days, abs=5)
 

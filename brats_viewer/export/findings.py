@@ -9,7 +9,7 @@ from brats_viewer import wording
 from brats_viewer.core.labels import millilitres
 from brats_viewer.core.packed import Packed
 from brats_viewer.core.remarks import Remarks
-from brats_viewer.features.wording import diameters_text, location_sentence, measurable_text
+from brats_viewer.features.wording import BY_READER, diameters_text, location_sentence, measurable_text
 from brats_viewer.results import Results
 
 OUTDATED = (
@@ -56,9 +56,8 @@ def automatic_findings(results: Results) -> str:
     if measured := [lesion for lesion in lesions if lesion.diameters]:
         largest = max(measured, key=lambda lesion: math.prod(lesion.diameters.lengths_mm) if lesion.diameters else 0)
         subject = "The largest enhancing lesion" if len(measured) > 1 else "The enhancing lesion"
-        sentences.append(
-            f"{subject} is {diameters_text(largest)} in the axial plane; by RANO it is {measurable_text(largest)}."
-        )
+        size = f"{diameters_text(largest)} in the axial plane{f', as {BY_READER}' * largest.by_reader}"
+        sentences.append(f"{subject} is {size}; by RANO it is {measurable_text(largest)}.")
     necrosis = f"{millilitres(volumes.necrosis_ml)} of necrotic or non-enhancing tumour"
     if volumes.enhancing_ml:
         rest = f"with {necrosis}" if volumes.necrosis_ml else "without necrosis"

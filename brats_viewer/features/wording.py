@@ -11,6 +11,7 @@ RING_RULE = (
     "RANO diameters: the longest axial line through enhancing tumour and the longest across it, on the slice where "
     "their product is greatest. They span necrosis that the enhancing tumour encloses."
 )
+BY_READER = "drawn by the reader"
 BY_ATLAS = "Location is estimated from an atlas, which mass effect can mislead."
 _NUMBERS = ("One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
 
@@ -35,7 +36,7 @@ def location_sentence(findings: Findings) -> str:
     midline = {
         Midline.CLEAR: "It does not cross the midline" if one else "None crosses the midline",
         Midline.REACHES: f"{'It' if one else 'Tumour'} reaches or displaces the midline, without clearly crossing it",
-        Midline.CROSSES: f"{'It' if one else 'Tumour'} crosses the midline",
+        Midline.CROSSES: f"{'It' if one else 'Tumour'} crosses the midline, by invasion or mass effect",
     }[location.midline]
     return f"{number}, {where}. {midline}."
 
@@ -69,16 +70,18 @@ def diameters_text(lesion: Lesion) -> str:
 
 
 def measurable_text(lesion: Lesion) -> str:
-    """With the reason where it is not, and who drew the lines."""
+    """With the reason where it is not."""
     if lesion.measurable:
-        text = "measurable"
-    elif lesion.diameters is None or not lesion.enhancing_ml:
-        text = "not measurable"
-    elif min(lesion.diameters.lengths_mm) < lesion.least_diameter_mm:
-        text = f"not measurable (under {lesion.least_diameter_mm:g} mm)"
-    else:
-        text = "not measurable (one slice)"
-    return f"{text}, drawn by the reader" if lesion.by_reader else text
+        return "measurable"
+    if lesion.diameters is None or not lesion.enhancing_ml:
+        return "not measurable"
+    if min(lesion.diameters.lengths_mm) < lesion.least_diameter_mm:
+        return f"not measurable (under {lesion.least_diameter_mm:g} mm)"
+    return "not measurable (one slice)"
+
+
+def status_text(lesion: Lesion) -> str:
+    return f"{measurable_text(lesion)}, {BY_READER}" if lesion.by_reader else measurable_text(lesion)
 
 
 def specks_sentence(findings: Findings) -> str:
@@ -90,7 +93,7 @@ def lesion_lines(findings: Findings) -> list[str]:
     lines = []
     for number, lesion in enumerate(findings.lesions, 1):
         size = ", ".join(filter(None, [place_title(lesion), volume_text(lesion)]))
-        lines.append(f"{number}. {size}. {diameters_text(lesion)}, {measurable_text(lesion)}.")
+        lines.append(f"{number}. {size}. {diameters_text(lesion)}, {status_text(lesion)}.")
     return [*lines, *filter(None, [specks_sentence(findings)])]
 
 

@@ -36,7 +36,8 @@ def _cause(model: Model, subject: Subject, name: str) -> str:
     if name == "mgmt_methylated":
         return f"{clinical.mgmt} MGMT"
     if name == "log_enhancing_ml" and subject.volumes:
-        return f"{subject.volumes.enhancing_ml:.1f} mL of enhancing tumour"
+        is_small = subject.inputs()[name] < model.predictor.scale.mean[model.predictor.inputs.index(name)]
+        return f"{'only ' * bool(is_small)}{subject.volumes.enhancing_ml:.1f} mL of enhancing tumour"
     if name == "multifocal":
         return "several foci" if subject.inputs()[name] else "a single focus"
     return f"“{model.card.definitions[name].title}”"

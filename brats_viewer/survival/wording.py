@@ -44,14 +44,16 @@ def percentages(estimate: SurvivalEstimate) -> dict[str, int]:
 
 def driver_sentences(estimate: SurvivalEstimate) -> list[str]:
     sentences = []
-    for opening, lengthens, sign in (("Shortened", False, "−"), ("Lengthened", True, "+")):
+    for opening, lengthens, sign in (("Shorter", False, "−"), ("Longer", True, "+")):
         causes = [
             driver.cause + (f" ({sign}{driver.days} days)" if driver.days else "")
             for driver in estimate.drivers
             if driver.lengthens == lengthens
         ]
         if causes:
-            sentences.append(f"{opening} by {' and '.join(filter(None, [', '.join(causes[:-1]), causes[-1]]))}.")
+            sentences.append(
+                f"{opening} than typical, given {' and '.join(filter(None, [', '.join(causes[:-1]), causes[-1]]))}."
+            )
     if sentences or estimate.source.predictor.voxel_mm:
         return sentences
     return ["Nothing that the model weighs sets this patient apart from a typical one."]

@@ -5,9 +5,11 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QListWidget, QPushButton, QVBoxLayout, QWidget
 
 from brats_viewer.store.catalogue import StoredCase
+from brats_viewer.ui.activity import Activity
 from brats_viewer.ui.theme import label, styled
 
 _CENTRE = Qt.AlignmentFlag.AlignHCenter
+_INVITATION = "Drop a patient’s folder or zip here"
 
 
 class Welcome(QWidget):
@@ -17,7 +19,7 @@ class Welcome(QWidget):
     def __init__(self, actions: dict[str, QAction]) -> None:
         super().__init__()
         self._cases: list[StoredCase] = []
-        self.recent = QListWidget()
+        self.headline, self.recent = label(_INVITATION, "headline"), QListWidget()
         self.recent.itemActivated.connect(lambda: self._request(self.open_requested))
         page = QWidget()
         page.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * 88))
@@ -33,6 +35,10 @@ class Welcome(QWidget):
         QHBoxLayout(self).addWidget(page)
         self.show_cases([])
 
+    def show_activity(self, activity: Activity) -> None:
+        """A raw study takes some seconds, and the status bar is easy to miss."""
+        self.headline.setText(f"{activity.stage}…" if activity.running else _INVITATION)
+
     def show_cases(self, cases: list[StoredCase]) -> None:
         self._cases = cases
         self.recent.clear()
@@ -46,7 +52,7 @@ class Welcome(QWidget):
         frame = styled(QFrame(), "drop")
         column = QVBoxLayout(frame)
         column.setContentsMargins(20, 30, 20, 30)
-        column.addWidget(label("Drop a patient’s folder or zip here", "headline"), alignment=_CENTRE)
+        column.addWidget(self.headline, alignment=_CENTRE)
         column.addWidget(label("T1, T1c, T2 and FLAIR as DICOM, NIfTI, NRRD or MetaImage", "quiet"), alignment=_CENTRE)
         row = QHBoxLayout()
         row.addStretch()

@@ -51,6 +51,8 @@ class MainWindow(QMainWindow):
         self.welcome.delete_requested.connect(
             lambda case: dialogs.delete_stored_case(self, case.fingerprint, case.title)
         )
+        activity = self.desk.workspace.activity
+        activity.changed.connect(lambda: self.welcome.show_activity(activity))
         self.desk.workspace.case_changed.connect(self._show_case)
         self.menus.menus["File"].aboutToShow.connect(self.list_stored_cases)
         self.worklist.changed.connect(self.desk.schedule_redraw)

@@ -39,7 +39,8 @@ def test_the_reader_drags_replaces_and_restores_the_lines(opened, patient):
     driver.keys("R")
     further = np.add(end, np.subtract(end, start) / 2)
     driver.drag(axial, (*end, z), (*further, z))
-    assert row.measurable.text().endswith("drawn by the reader")
+    assert row.drawn.isVisible()
+    assert row.rect().contains(row.drawn.geometry())
     assert lesion(driver).diameters.lengths_mm[0] == pytest.approx(math.dist(start, further), abs=0.2)
 
     x, y, _ = driver.view.crosshair

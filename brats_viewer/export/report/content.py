@@ -109,7 +109,7 @@ def _lesions(results: Results) -> dict[str, Any]:
             "where": lesion_wording.place_phrase(lesion.location) if lesion.location else "",
             "volume": lesion_wording.volume_text(lesion),
             "diameters": lesion_wording.diameters_text(lesion),
-            "measurable": lesion_wording.measurable_text(lesion),
+            "measurable": lesion_wording.status_text(lesion),
             "slice": str(lesion.diameters.slice_index + 1) if lesion.diameters else "",
         }
         for lesion in findings.lesions

@@ -22,12 +22,14 @@ class LesionRow(QPushButton):
         self.setToolTip(f"Click to go there.<p>{wording.RING_RULE}")
         self.place, self.diameters = label(role="strong"), label(role="strong")
         self.volume, self.measurable = label(role="small"), label(role="small")
+        self.drawn = label(wording.BY_READER, "small")
         self._grid = grid = QGridLayout(self)
         grid.setContentsMargins(6, 2, 6, 3)
         grid.setSpacing(0)
         for row, (left, right) in enumerate([(self.place, self.diameters), (self.volume, self.measurable)]):
             grid.addWidget(left, row, 0)
             grid.addWidget(right, row, 1, Qt.AlignmentFlag.AlignRight)
+        grid.addWidget(self.drawn, 2, 1, Qt.AlignmentFlag.AlignRight)
 
     def sizeHint(self) -> QSize:
         return QSize(0, self._grid.sizeHint().height())
@@ -39,6 +41,8 @@ class LesionRow(QPushButton):
         self.diameters.setText(wording.diameters_text(lesion))
         self.volume.setText(wording.volume_text(lesion))
         self.measurable.setText(wording.measurable_text(lesion))
+        self.drawn.setVisible(lesion.by_reader)
+        self.updateGeometry()
 
 
 class LesionsSection(Section):
