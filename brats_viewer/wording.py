@@ -8,7 +8,6 @@ from brats_viewer.core.outline import Source
 from brats_viewer.core.study import Study
 from brats_viewer.features import wording as lesion_wording
 from brats_viewer.features.catalogue import CATALOGUE
-from brats_viewer.features.definitions import Feature
 from brats_viewer.features.extract import needs_oedema
 from brats_viewer.features.paper_sets import AGE, entry_of
 from brats_viewer.features.tasks import FEWEST_VOXELS
@@ -86,10 +85,6 @@ def console_summary(results: Results) -> list[str]:
         lines += [f"  {line}" for line in lesion_wording.lesion_lines(results.findings)]
     lines += survival_wording.console_lines(survival)
     return [*lines, *(f"Note: {warning}" for warning in warnings(results)), RESEARCH_ONLY]
-
-
-def feature_title(feature: Feature) -> str:
-    return f"{feature.title} ({feature.unit})" if feature.unit else feature.title
 
 
 def feature_text(results: Results, name: str, *, with_unit: bool = False) -> str:
