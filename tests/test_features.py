@@ -109,7 +109,12 @@ def test_an_edit_measures_only_what_it_touched_and_gives_what_a_fresh_start_does
     labels = load_label_map(study.label_maps[0], study).labels.full(study.grid.shape)
     earlier, shapes, real = measure(study, labels), [], tasks.measure_shape
     monkeypatch.setattr(tasks, "measure_shape", lambda code, region: shapes.append(code) or real(code, region))
-    strokes = [(np.s_[30:33, 12:14, 24], 2, ["ed"]), (np.s_[8:14, 35:40, 15:19], 4, ["et"]), (labels == 1, 0, [])]
+    strokes = [
+        (np.s_[30:33, 12:14, 24], 2, ["ed"]),
+        (np.s_[8:14, 35:40, 15:19], 4, ["et"]),
+        (labels == 1, 0, []),
+        (np.s_[44:, :3, :3], 1, ["ncr"]),
+    ]
     for where, label, touched in strokes:
         labels[where], shapes[:] = label, []
         earlier = measure(study, labels, earlier)

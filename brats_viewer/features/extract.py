@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from brats_viewer.core.boxes import Box, bounding_box, corner, grown, uncropped, union, whole, within
+from brats_viewer.core.boxes import Box, around, bounding_box, corner, grown, uncropped, union, within
 from brats_viewer.core.labels import Compartment
 from brats_viewer.core.progress import Progress, no_progress
 from brats_viewer.core.study import Sequence, Study
@@ -23,6 +23,7 @@ from brats_viewer.worker import Caller, call_here
 
 Features = dict[str, float | None]
 _Task = Callable[[], Any]
+_RunAll = Callable[[list[_Task]], list[Any]]
 _SPARE_VOXELS = 10  # filtered around a tumour that has grown, for the next strokes
 _AROUND_BRAIN_VOXELS = 16
 
@@ -64,9 +65,9 @@ def measure(
         return call(tasks.__name__, "run_all", work, progress=progress)
 
     earlier = earlier if earlier and earlier.anatomy.study is study else None
-    box = bounding_box(labels) or whole((1, 1, 1))
+    box = bounding_box(labels) or around(tuple(corner(study.brain_box).tolist()), 0, labels.shape)
     crop = labels[box].copy()
-    anatomy = _prepare(study, box, earlier.anatomy if earlier else None, run_all)
+    anatomy = _extended(earlier.anatomy, box, run_all) if earlier else _anatomy(study, box, run_all)
     features: Features = dict.fromkeys(CATALOGUE)
     regions = {}
     work: list[_Task] = []
@@ -111,27 +112,40 @@ _OWN_NAMES = {
 }
 
 
-def _prepare(study: Study, box: Box, known: _Anatomy | None, run_all: Callable[[list[_Task]], list[Any]]) -> _Anatomy:
-    """Filter around `box`, unless that has been done, and fit the atlas the first time."""
-    if known and union([box, known.box]) == known.box:
-        return known
+def _anatomy(study: Study, box: Box, run_all: _RunAll) -> _Anatomy:
     shape = study.grid.shape
-    box = grown(box, _SPARE_VOXELS if known else 2, shape)
-    around = grown(box, REACH, shape)
-    work: list[_Task] = [
-        partial(tasks.filter_scan, scan.array[around].copy(), scan.mean, scan.deviation, within(box, around))
-        for scan in study.scans.values()
-    ]
-    if known:
-        return replace(known, box=box, filtered=dict(zip(study.scans, run_all(work), strict=True)))
-    head = grown(study.brain_box, _AROUND_BRAIN_VOXELS, shape)
+    box, head = grown(box, 2, shape), grown(study.brain_box, _AROUND_BRAIN_VOXELS, shape)
     t1 = next((study.scans[s].array[head].copy() for s in (Sequence.T1, Sequence.T1C) if s in study.scans), None)
     brain = study.brain[head].copy()
     to_atlas, (centre, _, _), *filtered = run_all(
-        [partial(fit_atlas, brain, t1, corner(head), shape), partial(principal_axes, brain), *work]
+        [partial(fit_atlas, brain, t1, corner(head), shape), partial(principal_axes, brain), *_filtering(study, box)]
     )
     by_sequence = dict(zip(study.scans, filtered, strict=True))
     return _Anatomy(study, centre + corner(head), int(np.count_nonzero(brain)), to_atlas, box, by_sequence)
+
+
+def _extended(known: _Anatomy, needed: Box, run_all: _RunAll) -> _Anatomy:
+    """With a slab filtered on each side where the tumour has outgrown what is known."""
+    study, box, filtered = known.study, known.box, known.filtered
+    spare = grown(needed, _SPARE_VOXELS, study.grid.shape)
+    for axis, have in enumerate(known.box):
+        before, after = slice(spare[axis].start, have.start), slice(have.stop, spare[axis].stop)
+        for side in [before] * (needed[axis].start < have.start) + [after] * (needed[axis].stop > have.stop):
+            slab = (*box[:axis], side, *box[axis + 1 :])
+            pairs = zip(filtered.items(), run_all(_filtering(study, slab)), strict=True)
+            filtered = {
+                s: np.concatenate([new, old] if side is before else [old, new], axis) for (s, old), new in pairs
+            }
+            box = union([box, slab])
+    return replace(known, box=box, filtered=filtered)
+
+
+def _filtering(study: Study, box: Box) -> list[_Task]:
+    source = grown(box, REACH, study.grid.shape)
+    return [
+        partial(tasks.filter_scan, scan.array[source].copy(), scan.mean, scan.deviation, within(box, source))
+        for scan in study.scans.values()
+    ]
 
 
 def _compartment_tasks(anatomy: _Anatomy, code: str, box: Box, region: np.ndarray) -> Iterator[_Task]:
