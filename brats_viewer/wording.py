@@ -3,9 +3,10 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from brats_viewer.core.labels import Compartment, TumourVolumes, millilitres
+from brats_viewer.core.labels import Compartment, TumourVolumes
 from brats_viewer.core.outline import Source
 from brats_viewer.core.study import Study
+from brats_viewer.core.words import millilitres
 from brats_viewer.features import wording as lesion_wording
 from brats_viewer.features.catalogue import CATALOGUE
 from brats_viewer.features.extract import needs_oedema

@@ -33,10 +33,6 @@ TRACE_ENHANCEMENT_ML = 0.1
 """No glioblastoma in the survival cohorts enhances less than this."""
 
 
-def millilitres(volume_ml: float) -> str:
-    return "< 0.1 mL" if 0 < volume_ml < 0.1 else f"{volume_ml:.1f} mL"
-
-
 def count_labels(labels: np.ndarray) -> np.ndarray:
     """Voxels of each compartment, indexed by label. The background is not counted."""
     return np.array([np.count_nonzero(labels == label) if label in LABELS[1:] else 0 for label in range(5)])

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from brats_viewer import wording
-from brats_viewer.core.labels import millilitres
 from brats_viewer.core.packed import Packed
 from brats_viewer.core.remarks import Remarks
+from brats_viewer.core.words import millilitres
 from brats_viewer.features.wording import BY_READER, diameters_text, location_sentence, measurable_text
 from brats_viewer.results import Results
 

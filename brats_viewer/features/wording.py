@@ -1,9 +1,8 @@
 """Lesions and their location in the words that the panel, the report and the command line all use."""
 
-from collections.abc import Sequence
 from typing import Any
 
-from brats_viewer.core.labels import millilitres
+from brats_viewer.core.words import listed, millilitres
 from brats_viewer.features.findings import SPECK_VOXELS, Findings, Lesion
 from brats_viewer.features.location import Location, Midline
 
@@ -44,7 +43,7 @@ def location_sentence(findings: Findings) -> str:
 def place_phrase(location: Location) -> str:
     """Such as 'in the left temporal and parietal lobes, involving or displacing the insula'."""
     lobes, deep = location.lobes, location.deep_structures
-    named_lobes = f"{_listed(lobes)} lobe{'s' if len(lobes) > 1 or location.side == 'bilateral' else ''}"
+    named_lobes = f"{listed(lobes)} lobe{'s' if len(lobes) > 1 or location.side == 'bilateral' else ''}"
     if location.places[0] in lobes:
         main, others = named_lobes, list(deep)
     else:
@@ -53,7 +52,7 @@ def place_phrase(location: Location) -> str:
         phrase = f"in the {location.side} {main}"
     else:
         phrase = f"in the {main}{' on both sides' if location.side == 'bilateral' else ', in the midline'}"
-    return f"{phrase}, involving or displacing the {_listed(others)}" if others else phrase
+    return f"{phrase}, involving or displacing the {listed(others)}" if others else phrase
 
 
 def place_title(lesion: Lesion) -> str:
@@ -119,7 +118,3 @@ def json_fields(findings: Findings) -> dict[str, Any]:
 def _location_json(location: Location | None) -> dict[str, Any] | None:
     names = ("side", "lobes", "deep_structures", "midline")
     return None if location is None else {name: getattr(location, name) for name in names}
-
-
-def _listed(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from brats_viewer.core.words import listed
 from brats_viewer.survival.choice import DEFAULT_MODEL
 from brats_viewer.survival.curves import DAYS, LONG_OVER_DAYS, SHORT_UNDER_DAYS
 from brats_viewer.survival.estimate import Withheld
@@ -51,9 +52,7 @@ def driver_sentences(estimate: SurvivalEstimate) -> list[str]:
             if driver.lengthens == lengthens
         ]
         if causes:
-            sentences.append(
-                f"{opening} than typical, given {' and '.join(filter(None, [', '.join(causes[:-1]), causes[-1]]))}."
-            )
+            sentences.append(f"{opening} than typical, given {listed(causes)}.")
     if sentences or estimate.source.predictor.voxel_mm:
         return sentences
     return ["Nothing that the model weighs sets this patient apart from a typical one."]

@@ -3,9 +3,9 @@
 import numpy as np
 
 from brats_viewer.core.boxes import Voxel, middle
-from brats_viewer.core.labels import millilitres
 from brats_viewer.core.orientation import Plane
 from brats_viewer.core.study import reference_of
+from brats_viewer.core.words import millilitres
 from brats_viewer.editing.brush import nearest_voxel
 from brats_viewer.features.findings import Lesion
 from brats_viewer.render.slices import tumour_focus

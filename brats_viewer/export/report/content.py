@@ -10,9 +10,9 @@ from PIL import Image
 
 from brats_viewer import __version__, wording
 from brats_viewer.core.clinical import IDH_STATES, MGMT_STATES, RESECTIONS
-from brats_viewer.core.labels import millilitres
 from brats_viewer.core.outline import Source
 from brats_viewer.core.report_style import ReportStyle
+from brats_viewer.core.words import millilitres
 from brats_viewer.export.anonymous import OLDEST_SHOWN_YEARS, WITHHELD
 from brats_viewer.export.findings import OUTDATED, findings_of
 from brats_viewer.export.nifti import mask_checksum

@@ -1,0 +1,12 @@
+"""Small parts of sentences."""
+
+from collections.abc import Sequence
+
+
+def millilitres(volume_ml: float) -> str:
+    return "< 0.1 mL" if 0 < volume_ml < 0.1 else f"{volume_ml:.1f} mL"
+
+
+def listed(words: Sequence[str]) -> str:
+    """Such as 'a, b and c'."""
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
