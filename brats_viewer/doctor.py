@@ -1,6 +1,5 @@
 """Try out what the program depends on, and tell what was found. Nothing here names a patient."""
 
-import os
 import platform
 import sys
 from collections.abc import Callable, Iterator
@@ -11,6 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from brats_viewer import __version__, desktop
+from brats_viewer.core.cores import usable_cores
 from brats_viewer.core.data_folder import data_folder
 from brats_viewer.core.errors import InputError, describe
 from brats_viewer.core.progress import no_progress
@@ -51,7 +51,7 @@ def examine() -> Iterator[tuple[str, Finding]]:
 
 def _program() -> Finding:
     kind = "desktop build" if getattr(sys, "frozen", False) else f"Python {platform.python_version()}"
-    return Finding(f"BraTS Viewer {__version__}, {kind}, {platform.platform(terse=True)}, {os.cpu_count()} cores")
+    return Finding(f"BraTS Viewer {__version__}, {kind}, {platform.platform(terse=True)}, {usable_cores()} cores")
 
 
 def _window() -> Finding:

@@ -68,6 +68,10 @@ class Corrections:
         return cls(*(int(count) / 1000 for count in (added, removed, np.count_nonzero(changed) - added - removed)))
 
     @property
+    def by_kind_ml(self) -> dict[str, float]:
+        return {"added": self.added_ml, "removed": self.removed_ml, "relabelled": self.relabelled_ml}
+
+    @property
     def total_ml(self) -> float:
         return round(self.added_ml + self.removed_ml + self.relabelled_ml, 3)
 

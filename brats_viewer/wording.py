@@ -54,8 +54,8 @@ def outline_status(results: Results) -> str:
     origin = f"Automatic ({outline.name})" if outline.source is Source.MODEL else f"From the file {outline.name}"
     if not changes.total_ml:
         return f"{origin}, not corrected."
-    amounts = {"added": changes.added_ml, "removed": changes.removed_ml, "relabelled": changes.relabelled_ml}
-    return f"{origin}, corrected: " + ", ".join(f"{millilitres(ml)} {how}" for how, ml in amounts.items() if ml) + "."
+    amounts = (f"{millilitres(ml)} {how}" for how, ml in changes.by_kind_ml.items() if ml)
+    return f"{origin}, corrected: {', '.join(amounts)}."
 
 
 def review_status(sign_off: SignOff | None) -> str:

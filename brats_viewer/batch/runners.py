@@ -7,6 +7,7 @@ from functools import partial
 from queue import LifoQueue
 
 from brats_viewer.batch.task import Outcome, Task, analyse_with_threads
+from brats_viewer.core.cores import usable_cores
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.progress import no_progress
 from brats_viewer.store.catalogue import StoredCase
@@ -21,7 +22,7 @@ class LocalRunner:
     """Each process keeps its models from one patient to the next. One that crashes costs that patient only."""
 
     def __init__(self, jobs: int | None) -> None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        cores = usable_cores()
         self.slots = jobs or max(min(cores, int(_memory_gb() / _GB_PER_JOB), _MOST_DEFAULT_JOBS), 1)
         self._threads = max(cores // self.slots, 1)
         self._workers = [Worker() for _ in range(self.slots)]

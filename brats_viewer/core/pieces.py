@@ -42,3 +42,8 @@ def dilated(region: np.ndarray, *, faces_only: bool = False) -> np.ndarray:
         target[1:] |= source[:-1]
         target[:-1] |= source[1:]
     return result
+
+
+def largest_piece(region: np.ndarray) -> np.ndarray:
+    numbers, sizes = find_pieces(region)
+    return region & (numbers == sizes.argmax())

@@ -47,7 +47,7 @@ def result_content(results: Results) -> dict[str, Any]:
             "name": snapshot.outline.name,
             "device": snapshot.outline.device,
             "corrected_ml": results.corrections.total_ml,
-            "changes_ml": {name.removesuffix("_ml"): ml for name, ml in asdict(results.corrections).items()},
+            "changes_ml": results.corrections.by_kind_ml,
             "sha256": mask_checksum(snapshot.study, snapshot.labels),
         },
         "sign_off": snapshot.sign_off and asdict(snapshot.sign_off),

@@ -53,6 +53,11 @@ def in_atlas(voxels: np.ndarray, to_atlas: np.ndarray) -> np.ndarray:
     return to_atlas[:3, :3] @ voxels + to_atlas[:3, 3:]
 
 
+def from_crop(to_atlas: np.ndarray, origin: np.ndarray) -> np.ndarray:
+    """The same transform, for the voxels of a crop that starts at `origin`."""
+    return np.column_stack([to_atlas[:, :3], to_atlas @ [*origin, 1]])
+
+
 def look_up(name: str, points: np.ndarray) -> np.ndarray:
     array = atlas_array(name)
     return array.ravel()[np.ravel_multi_index(tuple(np.rint(points).astype(int)), array.shape, mode="clip")]

@@ -13,6 +13,7 @@ from brats_viewer.core.labels import Compartment
 from brats_viewer.core.progress import Progress, no_progress
 from brats_viewer.core.study import Sequence, Study
 from brats_viewer.features import tasks
+from brats_viewer.features.atlas import from_crop
 from brats_viewer.features.atlas_fit import fit_atlas
 from brats_viewer.features.catalogue import CATALOGUE, FILTERED, GROUPS, ORIGINAL
 from brats_viewer.features.findings import Findings, find_lesions
@@ -85,11 +86,13 @@ def measure(
         inside = {f"wt_{s.value}_histogram": _intensities(study, s, box, crop != 0) for s in study.scans}
         work.append(partial(tasks.measure_histograms, inside))
     origin, to_atlas = corner(box), anatomy.to_atlas
-    from_crop = None if to_atlas is None else np.column_stack([to_atlas[:, :3], to_atlas @ [*origin, 1]])
+    crop_to_atlas = None if to_atlas is None else from_crop(to_atlas, origin)
     findings, *measured = run_all(
         [
             partial(find_lesions, crop, origin, to_atlas, _t1c_spacing_mm(study)),
-            partial(tasks.measure_arrangement, crop, anatomy.brain_centre - origin, anatomy.brain_voxels, from_crop),
+            partial(
+                tasks.measure_arrangement, crop, anatomy.brain_centre - origin, anatomy.brain_voxels, crop_to_atlas
+            ),
             *work,
         ]
     )

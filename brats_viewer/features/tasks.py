@@ -1,6 +1,5 @@
 """The pieces of work that measuring splits into. Each takes small arrays, so that it can run in another process."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -8,10 +7,11 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from brats_viewer.core.boxes import Box, bounding_box, corner
+from brats_viewer.core.boxes import Box, bounding_box, corner, whole
+from brats_viewer.core.cores import usable_cores
 from brats_viewer.core.labels import Compartment, count_labels
 from brats_viewer.core.progress import Progress
-from brats_viewer.features.atlas import occupied_shares
+from brats_viewer.features.atlas import from_crop, occupied_shares
 from brats_viewer.features.catalogue import CORE, GEOMETRIC_REGIONS, WHOLE, Region
 from brats_viewer.features.definitions import RATIO_PAIRS
 from brats_viewer.features.findings import count_foci, find_lesions
@@ -30,7 +30,7 @@ Values = dict[str, dict[str, float]]
 
 def run_all(tasks: Sequence[Callable[[], Any]], progress: Progress) -> list[Any]:
     """Side by side. Each task gets one thread of BLAS, whose own would only wait for each other."""
-    pool, results = ThreadPoolExecutor(min(os.cpu_count() or 1, 8)), []
+    pool, results = ThreadPoolExecutor(min(usable_cores(), 8)), []
     with threadpool_limits(1, "blas"):
         try:
             for result in pool.map(lambda task: task(), tasks):
@@ -101,11 +101,10 @@ def measure_arrangement(
         }
     box = bounding_box(core := mask_of(CORE))
     values["core"] = {"foci": count_foci(core) if box else 0}
-    enhancing, necrosis = (parts[part][box or (slice(1),) * 3] for part in CORE.labels)
+    box = box or whole((1, 1, 1))
+    enhancing, necrosis = (parts[part][box] for part in CORE.labels)
     if to_atlas is not None:
-        from_crop = np.eye(4)
-        from_crop[:3, 3] = corner(box) if box else 0
-        values["atlas"] = occupied_shares(enhancing, to_atlas @ from_crop)
+        values["atlas"] = occupied_shares(enhancing, from_crop(to_atlas, corner(box)))
     if voxels["et"] >= FEWEST_VOXELS:
         values["rim"] = rim_features(enhancing, necrosis)
     if voxels["ncr"] >= FEWEST_VOXELS:

@@ -1,6 +1,5 @@
 """Put the sequences on the working grid, aligning them and finding the brain only where that is still to do."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import product
@@ -8,6 +7,7 @@ from itertools import product
 import numpy as np
 
 from brats_viewer.core.boxes import bounding_box
+from brats_viewer.core.cores import usable_cores
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.packed import Packed
 from brats_viewer.core.progress import Progress
@@ -74,7 +74,7 @@ def prepare(
 
     moves = dict(known.moves) if known else search(_not_yet_aligned(volumes, sizes_ml, reference), from_centres=False)
     progress("Preparing the scans", 0.6)
-    with ThreadPoolExecutor(os.cpu_count()) as pool:  # more would add memory and no speed
+    with ThreadPoolExecutor(usable_cores()) as pool:  # more would add memory and no speed
         arrays = dict(zip(volumes, pool.map(placed, volumes), strict=True))
     brain = np.logical_or.reduce([array != 0 for sequence, array in arrays.items() if sequence not in moves])
     prepared = Prepared(grid, arrays, brain, has_skull=has_skull)

@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 from torch.nn import functional
 
 from brats_viewer.core.boxes import bounding_box, extent
-from brats_viewer.core.pieces import find_pieces
+from brats_viewer.core.pieces import largest_piece
 from brats_viewer.core.progress import Progress
 from brats_viewer.core.resources import RESOURCES
 from brats_viewer.precision import precision_on
@@ -28,7 +28,7 @@ def find_brain(head: np.ndarray, progress: Progress) -> tuple[np.ndarray, float]
     small = _resized(image, (128,) * 3)
     limits = np.percentile(small.numpy(), [0.5, 99.5])
     brain = np.zeros(head.shape, bool)
-    found = bounding_box(_largest_piece((_log_odds("box", small, limits) > 0).numpy()))
+    found = bounding_box(largest_piece((_log_odds("box", small, limits) > 0).numpy()))
     if found is None:
         return brain, 1.0
     box = tuple(
@@ -37,18 +37,13 @@ def find_brain(head: np.ndarray, progress: Progress) -> tuple[np.ndarray, float]
     )
     progress("Removing the skull", 0.7)
     odds = _resized(_log_odds("brain", _resized(image[box], (256,) * 3), limits), extent(box)).numpy()
-    outside = _largest_piece(np.pad(~_largest_piece(odds > 0), 1, constant_values=True))
+    outside = largest_piece(np.pad(~largest_piece(odds > 0), 1, constant_values=True))
     brain[box] = ~outside[1:-1, 1:-1, 1:-1]
     return brain[::-1, ::-1].copy(), int(np.count_nonzero(np.abs(odds) < 2)) / (int(np.count_nonzero(brain)) or 1)
 
 
 def _resized(volume: torch.Tensor, shape: tuple[int, ...]) -> torch.Tensor:
     return functional.interpolate(volume[None, None], shape, mode="nearest-exact")[0, 0]
-
-
-def _largest_piece(region: np.ndarray) -> np.ndarray:
-    numbers, sizes = find_pieces(region)
-    return region & (numbers == sizes.argmax())
 
 
 @cache

@@ -7,11 +7,6 @@ from brats_viewer.core.pieces import find_pieces
 SMALLEST_CASCADE_LESION_MM3 = 2000
 
 
-def largest_piece(region: np.ndarray) -> np.ndarray:
-    numbers, sizes = find_pieces(region)
-    return region & (numbers == sizes.argmax())
-
-
 def closed(region: np.ndarray) -> np.ndarray:
     """With gaps of a voxel or two filled. Padding keeps the array's edge from eating into the region."""
     from scipy import ndimage

@@ -8,7 +8,7 @@ import numpy as np
 from brats_viewer.core.boxes import bounding_box, grown
 from brats_viewer.core.labels import TRACE_ENHANCEMENT_ML, Compartment
 from brats_viewer.core.outline import LIKELY
-from brats_viewer.core.pieces import find_pieces, remove_pieces_under
+from brats_viewer.core.pieces import find_pieces, largest_piece, remove_pieces_under
 from brats_viewer.segmentation import cleaning
 from brats_viewer.segmentation.cards import Network
 
@@ -61,7 +61,7 @@ def _drop_unconvincing(tumour: np.ndarray, chances: np.ndarray) -> Notes:
 
 
 def _keep_largest(tumour: np.ndarray, chances: np.ndarray) -> Notes:
-    return _keep(tumour, cleaning.largest_piece(tumour != 0), "PixelNet keeps only the largest lesion")
+    return _keep(tumour, largest_piece(tumour != 0), "PixelNet keeps only the largest lesion")
 
 
 def _clean_as_wang(tumour: np.ndarray, chances: np.ndarray) -> Notes:

@@ -8,12 +8,14 @@ from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from brats_viewer.core.cores import usable_cores
+
 T = TypeVar("T")
 
 
 def in_processes(function: Callable[..., T], tasks: list[tuple], jobs: int) -> Iterator[T]:
     """The results in order. One job runs here, and -1 means one for each core."""
-    cores = os.cpu_count() or 1
+    cores = usable_cores()
     jobs = min(cores if jobs < 0 else jobs, len(tasks))
     if jobs <= 1:
         yield from (function(*task) for task in tasks)

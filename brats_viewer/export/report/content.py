@@ -14,7 +14,7 @@ from brats_viewer.core.outline import Source
 from brats_viewer.core.report_style import ReportStyle
 from brats_viewer.core.words import millilitres
 from brats_viewer.export.anonymous import OLDEST_SHOWN_YEARS, WITHHELD
-from brats_viewer.export.findings import OUTDATED, findings_of
+from brats_viewer.export.findings import OUTDATED, Paragraph, findings_of
 from brats_viewer.export.nifti import mask_checksum
 from brats_viewer.export.report.pictures import Pictures, as_svg
 from brats_viewer.features import wording as lesion_wording
@@ -67,7 +67,7 @@ def report_content(results: Results, style: ReportStyle) -> dict[str, Any]:
         "survival": survival_wording.report_content(results.survival),
         "papers": _papers(results),
         "intensity_scale": INTENSITY_SCALE,
-        "changes": _changes(results, pictures),
+        "changes": _changes(results, pictures, findings),
         "intake": [wording.preparation(study), *(study.warnings or ["No warnings."])],
         "provenance": _provenance(results),
     }
@@ -131,23 +131,22 @@ def _papers(results: Results) -> list[dict[str, Any]]:
     return [{"title": title, "rows": list(map(row, names))} for title, names in papers.items()]
 
 
-def _changes(results: Results, pictures: Pictures) -> dict[str, Any]:
+def _changes(results: Results, pictures: Pictures, findings: Paragraph) -> dict[str, Any]:
     corrections = results.corrections
-    amounts = {
-        "added": corrections.added_ml,
-        "removed": corrections.removed_ml,
-        "relabelled": corrections.relabelled_ml,
-    }
     drawn = [str(number) for number, lesion in enumerate(results.findings.lesions, 1) if lesion.by_reader]
     lines = [
         wording.outline_status(results),
         *[f"The diameters of lesion {', '.join(drawn)} were drawn by the reader."] * bool(drawn),
-        *["The findings paragraph is the reader's."] * findings_of(results).by_reader,
+        *["The findings paragraph is the reader's."] * findings.by_reader,
     ]
     return {
         "lines": lines,
         "pictures": pictures.corrections() if corrections.total_ml else [],
-        "legend": [(CHANGE_COLOURS[how], f"{how.capitalize()} {millilitres(ml)}") for how, ml in amounts.items() if ml],
+        "legend": [
+            (CHANGE_COLOURS[how], f"{how.capitalize()} {millilitres(ml)}")
+            for how, ml in corrections.by_kind_ml.items()
+            if ml
+        ],
     }
 
 
