@@ -9,8 +9,8 @@ import numpy as np
 
 from benchmarks.common import patient_folders
 from brats_viewer import Case, analyze, load_label_map, segment
-from brats_viewer.editing.simulated_reader import largest_error
 from brats_viewer.editing.smart_click import smart_click
+from brats_viewer.training.click.simulated_reader import largest_error
 from tests.patients import dice_by_region
 
 LEFT_OUT = [("t1",), ("t2",), ("flair",), ("t1", "t2"), ("t1", "flair"), ("t2", "flair")]
@@ -25,10 +25,10 @@ def main(patients: str) -> None:
         for names in LEFT_OUT:
             fewer = replace(study, scans={s: scan for s, scan in study.scans.items() if s.value not in names})
             without[names].append(dice_by_region(segment(fewer).labels.full(truth.shape), truth))
-        case.use(automatic.outline)
+        case.use(automatic.segmentation)
         for _ in range(5):
             click, began = largest_error(case.mask.labels, truth), time.perf_counter()
-            case.mask.apply(smart_click(study, case.mask.labels, automatic.outline, *click))
+            case.mask.apply(smart_click(study, case.mask.labels, automatic.segmentation, *click))
             click_seconds.append(time.perf_counter() - began)
         mended = 1 - np.sum(case.mask.labels != truth) / np.sum(automatic.labels != truth)
         rows[folder.name] = [*dice_by_region(automatic.labels, truth), mended]

@@ -13,12 +13,12 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from brats_viewer import SegmentationOptions
-from brats_viewer.core.data_folder import HOME_VARIABLE
+from brats_viewer.runtime.paths import HOME_VARIABLE
 from brats_viewer.segmentation import inference
-from brats_viewer.segmentation.cards import CARDS_FILE, built_in_texts
-from brats_viewer.segmentation.installing import import_model
-from brats_viewer.training.evaluation import Scored, by_model, evaluate
-from brats_viewer.training.patients import Patient, cohort_patients
+from brats_viewer.segmentation.models.cards import CARDS_FILE, built_in_texts
+from brats_viewer.segmentation.models.installing import import_model
+from brats_viewer.training.segmentation.evaluation import Scored, by_model, evaluate
+from brats_viewer.training.segmentation.patients import Patient, cohort_patients
 
 NEW_TO_THE_CASCADE = ("BraTS-GLI-00300-000", "BraTS2021_00002", "BraTS2021_00005", "BraTS2021_00008")
 

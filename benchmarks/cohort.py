@@ -35,7 +35,7 @@ def report_seconds(patient: Path) -> tuple[float, float]:
 
 
 def write_report(results: object) -> None:
-    from brats_viewer.export.report import report_pdf
+    from brats_viewer.export.report.pdf import report_pdf
 
     report_pdf(results)
 

@@ -12,10 +12,10 @@ import SimpleITK
 
 from benchmarks.common import patient_folders, seconds
 from brats_viewer import Case, Compartment, brush, compute_results, load_label_map, load_study
-from brats_viewer.core.boxes import bounding_box, grown, middle
+from brats_viewer.core.geometry.boxes import bounding_box, grown, middle
 from brats_viewer.core.study import Study
 from brats_viewer.features.extract import measure
-from brats_viewer.features.laplacian import REACH
+from brats_viewer.features.radiomics.laplacian import REACH
 from brats_viewer.render.slices import tumour_focus
 from tests.oracle import make_extractor, normalised_image, pyradiomics_values
 

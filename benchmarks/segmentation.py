@@ -22,10 +22,10 @@ from monai.transforms import DivisiblePad, NormalizeIntensity
 
 from benchmarks.common import patient_folders
 from brats_viewer import SegmentationOptions, load_study, segment
-from brats_viewer.core.data_folder import HOME_VARIABLE
 from brats_viewer.core.study import Study
+from brats_viewer.runtime.paths import HOME_VARIABLE
 from brats_viewer.segmentation import inference
-from brats_viewer.segmentation.installing import import_model
+from brats_viewer.segmentation.models.installing import import_model
 from brats_viewer.segmentation.networks import cascade, pixelnet
 from tests.plain_networks import PlainAnisotropicNet, pixelnet_by_stage
 

@@ -16,11 +16,11 @@ from sklearn.svm import LinearSVC
 from benchmarks.common import seconds
 from brats_viewer.core.clinical import Clinical
 from brats_viewer.core.labels import TumourVolumes
-from brats_viewer.core.tables import csv_bytes
-from brats_viewer.outcomes.prediction import predict_table
 from brats_viewer.survival.estimate import Withheld, explained_estimate
 from brats_viewer.survival.inputs import Subject
 from brats_viewer.survival.library import SHIPPED, load_model
+from brats_viewer.tables.writer import csv_bytes
+from brats_viewer.workflows.survival_table import predict_table
 
 TABLE_ROWS = 10_000
 

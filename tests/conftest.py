@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from brats_viewer.core.data_folder import HOME_VARIABLE
 from brats_viewer.demo import demo_folder
-from brats_viewer.desktop import missing_libraries_message
+from brats_viewer.runtime.display import missing_libraries_message
+from brats_viewer.runtime.paths import HOME_VARIABLE
 from tests.patients import write_patient
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)

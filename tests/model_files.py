@@ -10,8 +10,8 @@ from threading import Thread
 
 import numpy as np
 
-from brats_viewer.core.resources import RESOURCES
-from brats_viewer.segmentation.cascade_files import CHECKSUMS, STAGES, VIEWS, file_name
+from brats_viewer.runtime.paths import RESOURCES
+from brats_viewer.segmentation.models.cascade_files import CHECKSUMS, STAGES, VIEWS, file_name
 
 SHIPPED_UNET = RESOURCES / "models" / "unet.safetensors"
 

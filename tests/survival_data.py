@@ -4,8 +4,8 @@ import csv
 
 import numpy as np
 
-from brats_viewer.core.tables import csv_bytes
-from brats_viewer.survival.patients import Patients
+from brats_viewer.tables.writer import csv_bytes
+from brats_viewer.training.survival.patients import Patients
 
 
 def made_up(count=120, noise=5, seed=0, censored=0.0):

@@ -11,10 +11,10 @@ import pytest
 from openpyxl import Workbook
 
 import brats_viewer as bv
-from brats_viewer.batch.patient import analyse
-from brats_viewer.batch.runners import LocalRunner
-from brats_viewer.batch.worklist import State, stored_states
 from brats_viewer.cli import main
+from brats_viewer.workflows.batch.patient import analyse
+from brats_viewer.workflows.batch.runners import LocalRunner
+from brats_viewer.workflows.batch.worklist import State, stored_states
 from tests.cases import store_corrected
 from tests.patients import write_patient
 

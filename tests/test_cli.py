@@ -12,8 +12,8 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import brats_viewer
-from brats_viewer import desktop
 from brats_viewer.cli import main
+from brats_viewer.runtime import display
 from brats_viewer.store.journal import Journal
 from tests.patients import LESION_RAS, centre_in_world, centred_affine, pdf_pages, read, save, write_patient
 
@@ -160,7 +160,7 @@ def test_analyze_stores_nothing(patient, home):
 
 
 def test_the_demo_without_a_display(monkeypatch, capsys, tmp_path):
-    monkeypatch.setattr(desktop, "has_display", lambda: False)
+    monkeypatch.setattr(display, "has_display", lambda: False)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     assert main(["demo"]) == 0
     printed = capsys.readouterr().out
@@ -180,8 +180,8 @@ def test_the_demo_without_a_display(monkeypatch, capsys, tmp_path):
 def test_a_missing_qt_library_is_named_with_its_command(monkeypatch, capsys):
     monkeypatch.setenv("DISPLAY", ":0")
     monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
-    monkeypatch.setattr(desktop, "_loads", lambda library: library != "libxcb-icccm.so.4")
-    monkeypatch.setattr(desktop.shutil, "which", lambda _: None)
+    monkeypatch.setattr(display, "_loads", lambda library: library != "libxcb-icccm.so.4")
+    monkeypatch.setattr(display.shutil, "which", lambda _: None)
     assert main([]) == 2
     assert "sudo apt-get install libxcb-icccm4\n" in capsys.readouterr().err
 

@@ -14,8 +14,8 @@ from scipy.spatial.transform import Rotation
 
 import brats_viewer as bv
 from brats_viewer.cli import main
-from brats_viewer.core.outline import Source
-from brats_viewer.core.schemes import SCHEMES
+from brats_viewer.core.label_schemes import SCHEMES
+from brats_viewer.core.segmentation import Source
 from tests.cases import STROKE, store_corrected
 from tests.dicom_files import write_study
 from tests.patients import LESION_RAS, centred_affine, make_patient, pdf_pages, read, save
@@ -179,7 +179,7 @@ def test_dicom_objects_join_the_t1cs_study(tmp_path, enhanced):
 def test_the_segmentation_says_how_it_was_made(tmp_path):
     write_study(tmp_path / "in", StudyDate="2024.03.05", StudyTime="25:61", PatientSex="unknown", StudyInstanceUID="")
     case = bv.Case(bv.load_study(tmp_path / "in"))
-    outline = bv.load_label_map(save(tmp_path / "m.nii.gz", make_patient()[1]), case.study)
+    segmentation = bv.load_label_map(save(tmp_path / "m.nii.gz", make_patient()[1]), case.study)
     write_study(tmp_path / "other", PatientID="H-999")
     shutil.rmtree(tmp_path / "in")
 
@@ -192,7 +192,7 @@ def test_the_segmentation_says_how_it_was_made(tmp_path):
     assert not bv.load_label_map(tmp_path / "out" / "segmentation.dcm", case.study).labels.values().any()
     case.mask.apply(STROKE)
     assert kinds() == ["MANUAL"]
-    case.use(replace(outline, source=Source.MODEL))
+    case.use(replace(segmentation, source=Source.MODEL))
     assert kinds() == ["AUTOMATIC"] * 3
     case.mask.apply(STROKE)
     case.sign("Dr\\ Zoë^=" + "ë" * 99)

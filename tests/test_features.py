@@ -8,16 +8,17 @@ import numpy as np
 import pytest
 
 import brats_viewer
-from brats_viewer import Case, Compartment, brush, compute_results, load_label_map, load_study, wording
-from brats_viewer.core.resources import RESOURCES
+from brats_viewer import Case, Compartment, brush, compute_results, load_label_map, load_study
 from brats_viewer.features import tasks
 from brats_viewer.features.catalogue import CATALOGUE, FILTERED, ORIGINAL
 from brats_viewer.features.extract import extract_features, measure
-from brats_viewer.features.first_order import first_order
-from brats_viewer.features.geometry import fractal_dimension, geometry_features
 from brats_viewer.features.paper_sets import AGE, ISLAM_50, SUTER_30, SUTER_ALL, search
-from brats_viewer.features.rim import rim_features
-from brats_viewer.features.shape import shape_features
+from brats_viewer.features.radiomics.first_order import first_order
+from brats_viewer.features.radiomics.geometry import fractal_dimension, geometry_features
+from brats_viewer.features.radiomics.rim import rim_features
+from brats_viewer.features.radiomics.shape import shape_features
+from brats_viewer.runtime.paths import RESOURCES
+from brats_viewer.text import results as results_text
 from tests.patients import AXIS_ORDERS, write_patient
 
 POINTS = np.moveaxis(np.indices((71, 71, 71)), 0, -1) - 35.2
@@ -125,7 +126,7 @@ def test_an_edit_measures_only_what_it_touched_and_gives_what_a_fresh_start_does
 def test_what_cannot_be_measured_says_why(patient):
     (patient / "case_t1.nii.gz").unlink()
     case = Case(load_study(patient))
-    assert {wording.feature_text(compute_results(case.snapshot()), "et_geometry_FirstAxisLength")} == {"absent"}
+    assert {results_text.feature_text(compute_results(case.snapshot()), "et_geometry_FirstAxisLength")} == {"absent"}
     case.mask.apply(brush(case.study.grid.shape, (20, 20, 20), (20, 20, 20), 4, Compartment.ENHANCING))
     case.mask.apply(brush(case.study.grid.shape, (30, 30, 20), (30, 30, 20), 1, Compartment.NECROSIS))
     results = compute_results(case.snapshot())
@@ -138,7 +139,7 @@ def test_what_cannot_be_measured_says_why(patient):
         "ratio_et_to_ed": "absent",
         "atlas_Left-Caudate": "no atlas fit",
     }
-    assert {name: wording.feature_text(results, name) for name in expected} == expected
+    assert {name: results_text.feature_text(results, name) for name in expected} == expected
 
 
 def test_without_t2_and_flair_nothing_rests_on_oedema(patient):

@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from brats_viewer import load_label_map, load_study
-from brats_viewer.core.diameters import Diameters
-from brats_viewer.features import wording
-from brats_viewer.features.atlas import MNI_OF_VOXEL, REGIONS, atlas_array, in_atlas, occupied_shares
-from brats_viewer.features.atlas_fit import fit_atlas
+from brats_viewer.features.atlas.fit import fit_atlas
+from brats_viewer.features.atlas.location import locate
+from brats_viewer.features.atlas.regions import MNI_OF_VOXEL, REGIONS, atlas_array, in_atlas, occupied_shares
 from brats_viewer.features.extract import measure
-from brats_viewer.features.findings import find_lesions
-from brats_viewer.features.location import locate
+from brats_viewer.features.lesions.diameters import Diameters
+from brats_viewer.features.lesions.findings import find_lesions
+from brats_viewer.text import lesions as lesion_text
 
 X, Y, Z = np.indices((80, 80, 40)) - np.array([39.7, 40.2, 20])[:, None, None, None]
 RADII = np.sqrt(X**2 + Y**2 + Z**2)
@@ -56,7 +56,7 @@ def test_the_lines_span_enclosed_necrosis_but_no_cavity_and_no_bare_core():
     ],
 )
 def test_what_is_measurable(region, spacing, text):
-    assert wording.measurable_text(lesions_of(4 * region, spacing).lesions[0]) == text
+    assert lesion_text.measurable_text(lesions_of(4 * region, spacing).lesions[0]) == text
 
 
 def test_lesions_are_listed_by_size_and_specks_are_counted():
@@ -66,8 +66,8 @@ def test_lesions_are_listed_by_size_and_specks_are_counted():
     labels[15, 5, 5], labels[50:65, 50:65, 5:15], labels[70:73, 5:8, 5:8] = 4, 2, 2
     findings = lesions_of(labels)
     assert [(lesion.volume_ml, lesion.has_core) for lesion in findings.lesions] == [(1.778, 1), (0.125, 1), (2.25, 0)]
-    assert wording.specks_sentence(findings) == "Not listed: 1 speck of core, 0.05 mL or less."
-    assert wording.location_sentence(findings).startswith("Three lesions. The atlas does not fit")
+    assert lesion_text.specks_sentence(findings) == "Not listed: 1 speck of core, 0.05 mL or less."
+    assert lesion_text.location_sentence(findings).startswith("Three lesions. The atlas does not fit")
 
     drawn = Diameters.across(7, ((3, 7), (11, 7)))
     first, second, _ = findings.with_drawn((drawn, Diameters.across(35, ((60, 7), (70, 7))))).lesions
@@ -104,7 +104,7 @@ def ball_at(mni, radius):
 )
 def test_known_places(mni, radius, phrase, midline):
     location = locate(ball_at(mni, radius), np.eye(4))
-    assert (wording.place_phrase(location), location.midline) == (phrase, midline)
+    assert (lesion_text.place_phrase(location), location.midline) == (phrase, midline)
 
 
 def test_a_region_that_is_covered_has_a_share_of_one():
@@ -147,5 +147,5 @@ def test_the_fit_recovers_a_tilted_smaller_brain_also_with_its_top_cut_off(slice
 def test_side_and_lobe_of_real_patients(real_data, name, title):
     study = load_study(real_data / "patients" / name)
     findings = measure(study, load_label_map(study.label_maps[0], study).labels.full(study.grid.shape)).findings
-    assert wording.place_title(findings.lesions[0]) == title
+    assert lesion_text.place_title(findings.lesions[0]) == title
     assert findings.location.midline != "crosses"

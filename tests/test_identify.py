@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from brats_viewer import Choice, InputError, Sequence, analyze, load_study
-from brats_viewer.intake.assign import SeveralStudies, UnsureOfSequences
-from brats_viewer.intake.naming import Acquisition, guess_sequence
+from brats_viewer.intake.identify.assign import SeveralStudies, UnsureOfSequences
+from brats_viewer.intake.identify.naming import Acquisition, guess_sequence
 from tests.patients import write_patient
 
 FILES = ("t1", "t1ce", "t2", "flair", "seg")

@@ -9,9 +9,9 @@ from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 from brats_viewer import InputError, load_label_map, load_study
+from brats_viewer.core.geometry.volume import Grid, Volume
 from brats_viewer.core.study import Sequence
-from brats_viewer.core.volume import Grid, Volume
-from brats_viewer.intake.label_map import AmbiguousLabels
+from brats_viewer.intake.label_maps.loading import AmbiguousLabels
 from tests.patients import AXIS_ORDERS, SHAPE, centred_affine, make_patient, read, save, write_patient
 
 
@@ -155,8 +155,8 @@ class TestLabelMaps:
 
     @pytest.mark.parametrize("numbers", [(0, 1, 2, 0, 4), (0, 1, 2, 0, 3), (0, 2, 1, 0, 3), (0, 2, 3, 0, 1)])
     def test_the_images_settle_the_scheme(self, patient, numbers):
-        outline = self.load(patient, np.take(numbers, self.labels).astype(np.float32))
-        np.testing.assert_array_equal(outline.labels.full(SHAPE), self.labels)
+        segmentation = self.load(patient, np.take(numbers, self.labels).astype(np.float32))
+        np.testing.assert_array_equal(segmentation.labels.full(SHAPE), self.labels)
 
     def test_colliding_schemes_are_asked_about(self, patient):
         values = (self.labels > 0) * np.uint8(2)
@@ -174,13 +174,13 @@ class TestLabelMaps:
                 self.load(patient, values)
 
     def test_a_cavity_is_not_taken_for_enhancement(self, patient):
-        outline = self.load(patient, np.take([0, 4, 2, 0, 3], self.labels).astype(np.uint8))
-        assert outline.post_treatment
-        np.testing.assert_array_equal(outline.labels.full(SHAPE), np.where(self.labels == 1, 0, self.labels))
+        segmentation = self.load(patient, np.take([0, 4, 2, 0, 3], self.labels).astype(np.uint8))
+        assert segmentation.post_treatment
+        np.testing.assert_array_equal(segmentation.labels.full(SHAPE), np.where(self.labels == 1, 0, self.labels))
 
     def test_it_is_aligned_by_world_position(self, patient):
-        outline = self.load(patient, np.pad(self.labels, 5), order=AXIS_ORDERS[22])
-        np.testing.assert_array_equal(outline.labels.full(SHAPE), self.labels)
+        segmentation = self.load(patient, np.pad(self.labels, 5), order=AXIS_ORDERS[22])
+        np.testing.assert_array_equal(segmentation.labels.full(SHAPE), self.labels)
 
     def test_what_is_no_label_map_of_this_patient(self, patient):
         elsewhere = centred_affine()

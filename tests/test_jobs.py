@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from brats_viewer.core.errors import Cancelled, InputError
-from brats_viewer.core.progress import no_progress
-from brats_viewer.jobs import JobRunner
-from brats_viewer.worker import Worker, WorkerStopped
+from brats_viewer.runtime.jobs import JobRunner
+from brats_viewer.runtime.progress import no_progress
+from brats_viewer.runtime.worker import Worker, WorkerStopped
 
 
 def double(array, progress):

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from brats_viewer import Plane, brush
+from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.labels import LABELS
-from brats_viewer.core.outline import NO_OUTLINE, Outline, Source
-from brats_viewer.core.packed import Packed
+from brats_viewer.core.segmentation import NO_SEGMENTATION, Segmentation, Source
 from brats_viewer.editing.mask import Mask
 
 SHAPE = (12, 10, 8)
@@ -17,13 +17,13 @@ dabs = st.builds(
 strokes = st.tuples(st.lists(dabs, min_size=1, max_size=3), st.sets(st.sampled_from(LABELS), min_size=1))
 
 
-def random_outline(seed):
+def random_segmentation(seed):
     labels = np.zeros(SHAPE, np.uint8)
     labels[seed:, 2:] = np.random.default_rng(seed).choice(LABELS, labels[seed:, 2:].shape)
-    return Outline(Source.MODEL, str(seed), Packed.of(labels))
+    return Segmentation(Source.MODEL, str(seed), Packed.of(labels))
 
 
-operations = st.one_of(strokes, st.just("undo"), st.just("redo"), st.integers(0, 12).map(random_outline))
+operations = st.one_of(strokes, st.just("undo"), st.just("redo"), st.integers(0, 12).map(random_segmentation))
 
 
 @given(st.lists(operations, min_size=5, max_size=30))
@@ -31,19 +31,19 @@ def test_any_sequence_of_edits_undos_and_redos(sequence):
     """Against a history of whole copies; a second mask follows by what observers hear."""
     mask, follower = Mask(SHAPE), Mask(SHAPE)
     mask.observers.append(follower.replay)
-    history, now = [(np.zeros(SHAPE, np.uint8), NO_OUTLINE)], 0
+    history, now = [(np.zeros(SHAPE, np.uint8), NO_SEGMENTATION)], 0
     for operation in sequence:
         revision, before = mask.revision, history[now]
-        labels, outline, is_step = before[0].copy(), before[1], False
+        labels, segmentation, is_step = before[0].copy(), before[1], False
         if operation == "undo":
             mask.undo()
             now = max(now - 1, 0)
         elif operation == "redo":
             mask.redo()
             now = min(now + 1, len(history) - 1)
-        elif isinstance(operation, Outline):
+        elif isinstance(operation, Segmentation):
             mask.replace(operation)
-            labels, outline, is_step = operation.labels.full(SHAPE), operation, True
+            labels, segmentation, is_step = operation.labels.full(SHAPE), operation, True
         else:
             patches, over = operation
             for patch in patches:
@@ -54,12 +54,12 @@ def test_any_sequence_of_edits_undos_and_redos(sequence):
             mask.end_stroke()
         if is_step:
             now += 1
-            history[now:] = [(labels, outline)]
+            history[now:] = [(labels, segmentation)]
 
-        labels, outline = history[now]
+        labels, segmentation = history[now]
         for actual in (mask.labels, mask.copy(), follower.labels):
             np.testing.assert_array_equal(actual, labels)
-        assert mask.outline is follower.outline is outline
+        assert mask.segmentation is follower.segmentation is segmentation
         assert mask.volumes.whole_ml == np.count_nonzero(labels) / 1000
         assert mask.volumes.enhancing_ml == np.count_nonzero(labels == 4) / 1000
         assert (mask.can_undo, mask.can_redo) == (now > 0, now < len(history) - 1)

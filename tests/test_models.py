@@ -13,15 +13,16 @@ from brats_viewer import InputError, SegmentationOptions, Sequence, load_study, 
 from brats_viewer.cli import main
 from brats_viewer.core.errors import Cancelled
 from brats_viewer.demo.phantom import generate_phantom
-from brats_viewer.segmentation import inference, library
-from brats_viewer.segmentation.cards import Network
-from brats_viewer.segmentation.cascade_files import file_name
-from brats_viewer.segmentation.checkpoints import file_content
-from brats_viewer.segmentation.installing import fetch_cascade, import_model
+from brats_viewer.segmentation import inference
 from brats_viewer.segmentation.labelling import to_labels
+from brats_viewer.segmentation.models import library
+from brats_viewer.segmentation.models.cards import Network
+from brats_viewer.segmentation.models.cascade_files import file_name
+from brats_viewer.segmentation.models.checkpoints import file_content
+from brats_viewer.segmentation.models.installing import fetch_cascade, import_model
+from brats_viewer.segmentation.models.plan import plan_for
 from brats_viewer.segmentation.networks import anisotropic, monai, pixelnet
-from brats_viewer.segmentation.plan import plan_for
-from brats_viewer.training.patients import cohort_patients
+from brats_viewer.training.segmentation.patients import cohort_patients
 from tests.model_files import SHIPPED_UNET, serving, write_random_cascade
 from tests.patients import dice_by_region
 from tests.plain_networks import PlainAnisotropicNet
@@ -73,9 +74,9 @@ def test_pixelnet_has_18_blocks_and_its_shortcut_equals_the_hypercolumns():
 
 def test_pixelnet_finds_the_phantoms_tumour(phantom):
     study = load_study(phantom)
-    outline = segment(study, SegmentationOptions("PixelNet"))
-    assert outline.name == "PixelNet"
-    assert min(dice_by_region(outline.labels.full(study.grid.shape), generate_phantom().labels)) > 0.7
+    segmentation = segment(study, SegmentationOptions("PixelNet"))
+    assert segmentation.name == "PixelNet"
+    assert min(dice_by_region(segmentation.labels.full(study.grid.shape), generate_phantom().labels)) > 0.7
 
 
 @pytest.mark.parametrize("network", [Network.PIXELNET, Network.CASCADE])

@@ -9,19 +9,19 @@ from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 from brats_viewer import Case, InputError, Sequence, analyze, brush, compute_results, load_study, segment, write_results
-from brats_viewer.core.progress import no_progress
-from brats_viewer.core.volume import Volume
-from brats_viewer.intake.assign import UnsureOfSequences
-from brats_viewer.intake.register import register
+from brats_viewer.core.geometry.volume import Volume
+from brats_viewer.intake.identify.assign import UnsureOfSequences
+from brats_viewer.intake.prepare.register import register
+from brats_viewer.runtime.progress import no_progress
 from brats_viewer.store.journal import Journal
 from tests.patients import AXIS_ORDERS, centred_affine, dice_by_region, pdf_pages, read, save
 
 
-def moved(path, move):
+def moved(path, transform):
     """The head moves within the same grid, as between two scans. Cubic, since moving does not blur a scan."""
     image = nib.load(path)
     about_centre = nib.affines.from_matvec(np.eye(3), np.divide(image.shape, 2))
-    matrix, values = about_centre @ move @ np.linalg.inv(about_centre), image.get_fdata(dtype=np.float32)
+    matrix, values = about_centre @ transform @ np.linalg.inv(about_centre), image.get_fdata(dtype=np.float32)
     tissue = ndimage.affine_transform(values > 0, matrix, order=0)
     path.unlink()
     save(path, (ndimage.affine_transform(values, matrix).round().clip(1) * tissue).astype(np.int16), image.affine)
@@ -127,10 +127,10 @@ def test_the_raw_dicom_study_agrees_with_its_publishers_version(real_data):
     fixed, moving = (
         Volume(s.study.scans[Sequence.T1C].array * s.study.brain, s.study.grid.affine) for s in (published, raw)
     )
-    (move,) = register(fixed, [moving], True, no_progress)
+    (transform,) = register(fixed, [moving], True, no_progress)
 
     def aligned(labels):
-        return Volume(labels, move @ moving.affine).on(fixed.grid, labels=True)
+        return Volume(labels, transform @ moving.affine).on(fixed.grid, labels=True)
 
     dice = dice_by_region(aligned(raw.labels), published.labels)
     print(

@@ -9,7 +9,7 @@ import pytest
 from brats_viewer import InputError, load_label_map, load_study
 from brats_viewer.features.catalogue import IMAGES
 from brats_viewer.features.extract import extract_features
-from brats_viewer.features.pyradiomics_run import check_parameters, run_pyradiomics
+from brats_viewer.features.radiomics.pyradiomics_run import check_parameters, run_pyradiomics
 from tests.patients import SEQUENCES, SHAPE, read, save
 
 if not os.environ.get("CI"):

@@ -12,12 +12,12 @@ from PIL import Image
 from scipy import ndimage
 
 import brats_viewer as bv
-from brats_viewer.core.outline import Source
-from brats_viewer.core.remarks import LONGEST_REMARK, KeyImage, Remarks
-from brats_viewer.core.report_style import ReportStyle, chosen_style, read_logo, save_style
-from brats_viewer.export.findings import automatic_findings, findings_of, with_findings
-from brats_viewer.export.report import report_pdf, templates
+from brats_viewer.case.remarks import LONGEST_REMARK, KeyImage, Remarks
+from brats_viewer.core.segmentation import Source
+from brats_viewer.export.report.pdf import report_pdf, templates
+from brats_viewer.export.report.style import ReportStyle, chosen_style, read_logo, save_style
 from brats_viewer.render.relief import reliefs
+from brats_viewer.text.findings import automatic_findings, findings_of, with_findings
 from tests.cases import STROKE, outlined_case
 from tests.patients import SEQUENCES, pdf_pages, read, save, write_patient
 
@@ -89,7 +89,7 @@ def test_page_one_stands_alone_with_much_text(case, paper, size):
 
 def test_the_review_is_stated(case):
     assert "Not reviewed." in pages_of(case)[0]
-    case.use(replace(case.mask.outline, source=Source.MODEL))
+    case.use(replace(case.mask.segmentation, source=Source.MODEL))
     assert "Automatic, not reviewed." in pages_of(case)[0]
     case.mask.apply(STROKE)
     assert "Edited by a reader, not signed off." in pages_of(case)[0]

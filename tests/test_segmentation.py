@@ -9,14 +9,14 @@ import torch
 from brats_viewer import InputError, SegmentationOptions, analyze, load_study, segment
 from brats_viewer.cli import main
 from brats_viewer.core.errors import Cancelled
-from brats_viewer.core.outline import Outline, Source
-from brats_viewer.core.packed import Packed
+from brats_viewer.core.geometry.packed import Packed
+from brats_viewer.core.segmentation import Segmentation, Source
 from brats_viewer.demo.phantom import generate_phantom
+from brats_viewer.runtime.worker import Worker
 from brats_viewer.segmentation import inference
-from brats_viewer.segmentation.doubt import find_doubt
 from brats_viewer.segmentation.labelling import to_labels
-from brats_viewer.training.patients import cohort_patients
-from brats_viewer.worker import Worker
+from brats_viewer.segmentation.uncertainty import find_uncertainty
+from brats_viewer.training.segmentation.patients import cohort_patients
 from tests.patients import dice_by_region, pdf_pages, read, save
 
 
@@ -93,7 +93,9 @@ def test_the_gpu_agrees_with_the_cpu(phantom):
     study = load_study(phantom)
     on_gpu, on_cpu = (segment(study, SegmentationOptions("unet", device)) for device in ("auto", "cpu"))
     assert on_gpu.device != "cpu"
-    assert min(dice_by_region(*(outline.labels.full(study.grid.shape) for outline in (on_gpu, on_cpu)))) >= 0.995
+    assert (
+        min(dice_by_region(*(segmentation.labels.full(study.grid.shape) for segmentation in (on_gpu, on_cpu)))) >= 0.995
+    )
 
 
 def test_a_device_that_is_not_there(patient, monkeypatch):
@@ -122,7 +124,9 @@ def test_doubtful_places_come_largest_first_and_skip_thin_borders():
     whole[5:10, 5:10, 20:25] = 100
     whole[30:39, 30:39, 30:39] = 170
     whole[12:25, 12:25, 35:48] = 255
-    places = find_doubt(Outline(Source.MODEL, "", Packed.of(whole * 0), (Packed.of(whole),)), whole.shape).places
+    places = find_uncertainty(
+        Segmentation(Source.MODEL, "", Packed.of(whole * 0), (Packed.of(whole),)), whole.shape
+    ).places
     assert [(place.voxel, place.volume_ml) for place in places] == [((34, 34, 34), 0.729), ((7, 7, 22), 0.125)]
 
 
@@ -158,5 +162,5 @@ def test_a_core_is_estimated_only_in_a_large_lesion_with_none_and_no_enhancement
 def test_without_t2_and_flair_a_helper_process_outlines_only_the_core(phantom):
     study = load_study(phantom)
     with closing(Worker()) as worker:
-        outline = segment(replace(study, scans=dict(list(study.scans.items())[:2])), call=worker.call)
-    assert set(np.unique(outline.labels.values())) == {0, 1, 4}
+        segmentation = segment(replace(study, scans=dict(list(study.scans.items())[:2])), call=worker.call)
+    assert set(np.unique(segmentation.labels.values())) == {0, 1, 4}

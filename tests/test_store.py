@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 
 from brats_viewer import Clinical, load_label_map, load_study, stored_case
-from brats_viewer.core.data_folder import case_file
-from brats_viewer.core.outline import Outline, Source
-from brats_viewer.core.packed import Packed
+from brats_viewer.core.geometry.packed import Packed
+from brats_viewer.core.segmentation import Segmentation, Source
 from brats_viewer.editing.mask import Mask
+from brats_viewer.runtime.paths import case_file
 from brats_viewer.store.catalogue import delete_case, stored_cases
 from brats_viewer.store.database import InUse, StoreError
 from brats_viewer.store.journal import Journal
@@ -33,13 +33,17 @@ def journal(patient):
 def assert_stored(case):
     stored = stored_case(case.study)
     np.testing.assert_array_equal(stored.mask.labels, case.mask.labels)
-    assert (stored.mask.outline, stored.clinical, stored.sign_off) == (case.mask.outline, case.clinical, case.sign_off)
+    assert (stored.mask.segmentation, stored.clinical, stored.sign_off) == (
+        case.mask.segmentation,
+        case.clinical,
+        case.sign_off,
+    )
 
 
 def test_every_change_is_stored_as_it_is_made(journal, patient):
     case = journal.case
     imported = load_label_map(patient / "case_seg.nii.gz", case.study)
-    automatic = Outline(Source.MODEL, "net", imported.labels, (imported.labels,) * 3, ("a note",), "cpu")
+    automatic = Segmentation(Source.MODEL, "net", imported.labels, (imported.labels,) * 3, ("a note",), "cpu")
     for change in (
         lambda: case.use(automatic),
         lambda: stroke(case.mask, 1),
@@ -115,7 +119,7 @@ def test_a_full_disk_is_reported_and_loses_nothing(journal):
     saved = case.mask.copy()
     journal._database.execute("PRAGMA max_page_count = 1")
     noise = np.random.default_rng(0).integers(0, 3, SHAPE, np.uint8)
-    case.use(Outline(Source.FILE, "noise", Packed.of(noise)))
+    case.use(Segmentation(Source.FILE, "noise", Packed.of(noise)))
     stroke(case.mask, 2)
     assert "disk is full" in journal.failure
     np.testing.assert_array_equal(stored_case(case.study).mask.labels, saved)
@@ -174,9 +178,13 @@ def test_a_case_of_each_format_opens_whole(tmp_path, home, version):
     assert (case.sign_off.reader, case.sign_off.corrected_ml) == ("Test", 0.007)
     assert np.bincount(case.mask.labels.ravel()).tolist() == [1664, 0, 57, 0, 7]
     assert case.mask.labels[5, 5, 5] == 4
-    outline = case.mask.outline
-    assert (outline.source, outline.notes, outline.probabilities[0].values().max()) == (Source.MODEL, ("A note.",), 200)
-    assert np.count_nonzero(outline.labels.values()) == 64
+    segmentation = case.mask.segmentation
+    assert (segmentation.source, segmentation.notes, segmentation.probabilities[0].values().max()) == (
+        Source.MODEL,
+        ("A note.",),
+        200,
+    )
+    assert np.count_nonzero(segmentation.labels.values()) == 64
     if version > 1:
         (image,) = case.remarks.key_images
         assert (case.remarks.comments, case.remarks.findings, image.caption) == (
@@ -187,4 +195,4 @@ def test_a_case_of_each_format_opens_whole(tmp_path, home, version):
         assert (image.index, image.window, image.rulers) == (5, (0, 400), (((1, 2, 5), (6, 2, 5)),))
         assert [pair.lengths_mm for pair in case.drawn_diameters] == [(4, 2)]
         assert (case.survival_choice.model, case.survival_choice.hidden) == ("ann", True)
-        assert [move[0, 3] for move in case.study.alignment.moves.values()] == [0.25]
+        assert [transform[0, 3] for transform in case.study.alignment.transforms.values()] == [0.25]

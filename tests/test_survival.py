@@ -11,14 +11,14 @@ from hypothesis import strategies as st
 
 from brats_viewer import Clinical, InputError, Withheld
 from brats_viewer.cli import main
-from brats_viewer.core.clinical import parse_age
 from brats_viewer.core.labels import TumourVolumes
 from brats_viewer.features.paper_sets import ISLAM_50, SUTER_30
-from brats_viewer.survival import wording
 from brats_viewer.survival.curves import DAYS
 from brats_viewer.survival.estimate import explained_estimate
 from brats_viewer.survival.inputs import Subject
 from brats_viewer.survival.library import load_model
+from brats_viewer.tables.clinical import parse_age
+from brats_viewer.text import survival as survival_text
 
 TYPICAL = TumourVolumes(enhancing_ml=20, necrosis_ml=10, oedema_ml=50)
 
@@ -87,7 +87,7 @@ def test_every_input_moves_the_estimate():
 
 def test_the_drivers_are_this_patients():
     old = estimate(age_years=82, mgmt="methylated")
-    shortened, lengthened = wording.driver_sentences(old)
+    shortened, lengthened = survival_text.driver_sentences(old)
     assert shortened.startswith("Shorter than typical, given age 82 (−")
     assert lengthened.startswith("Longer than typical, given methylated MGMT (+")
     typical_age = estimate(age_years=typical_features("default")["age"], mgmt="methylated")
@@ -108,16 +108,16 @@ def test_an_estimate_agrees_with_itself(age, resection, mgmt, volumes):
     assert median == DAYS[-1] or np.interp(median, DAYS, given.curve) == pytest.approx(0.5, abs=0.01)
     assert sum(given.probabilities.values()) == pytest.approx(1)
     assert min(given.probabilities.values()) >= 0
-    assert sum(wording.percentages(given).values()) == 100
+    assert sum(survival_text.percentages(given).values()) == 100
 
 
 @pytest.mark.parametrize(("name", "features"), [("svc-ensemble", SUTER_30), ("ann", ISLAM_50)])
 def test_a_demonstration_is_labelled_and_stays_out_of_the_report(name, features):
     assert load_model(name).predictor.inputs == features
     given = estimate(features=typical_features(name), model=name)
-    assert "only a demonstration" in " ".join(wording.console_lines(given))
-    assert wording.json_fields(given)["survival"]["demonstration"]
-    assert wording.report_content(given).keys() == {"hidden", "withheld"}
+    assert "only a demonstration" in " ".join(survival_text.console_lines(given))
+    assert survival_text.json_fields(given)["survival"]["demonstration"]
+    assert survival_text.report_content(given).keys() == {"hidden", "withheld"}
 
 
 def evaluated(folder, *words):
@@ -140,7 +140,7 @@ def test_the_default_is_the_fit_to_the_cohorts_and_holds_up_across_them(real_dat
     assert content["patients"] == 852
     assert age_alone["concordance"]["mean"] == pytest.approx(0.635, abs=0.001)
     assert left_out["concordance"]["mean"] >= 0.655
-    assert all(abs(pooled[f"gap_{name}"]["mean"]) < 0.08 for name in wording.CLASS_TITLES)
+    assert all(abs(pooled[f"gap_{name}"]["mean"]) < 0.08 for name in survival_text.CLASS_TITLES)
 
     assert main(["survival", "train", str(table), "--repeats", "1", "--name", "again"]) == 0
     shipped, again = load_model("default"), load_model("again")

@@ -10,11 +10,11 @@ from joblib.externals.loky import get_reusable_executor
 
 from brats_viewer import InputError, analyze
 from brats_viewer.cli import main
-from brats_viewer.core.clinical import ID_HEADINGS
-from brats_viewer.core.tables import read_table
-from brats_viewer.outcomes.tables import read_records
 from brats_viewer.survival import storage
 from brats_viewer.survival.library import load_model, shipped_file
+from brats_viewer.tables.clinical import ID_HEADINGS
+from brats_viewer.tables.outcomes import read_records
+from brats_viewer.tables.reader import read_table
 from tests.patients import pdf_pages, write_patient
 from tests.survival_data import made_up, read_rows, write_table
 
@@ -190,7 +190,7 @@ def test_a_damaged_or_later_model_is_refused(tmp_path, monkeypatch):
 
 
 def test_a_cohort_folder_trains_a_cnn_and_gives_a_table_for_the_papers(tmp_path, monkeypatch, capsys):
-    from brats_viewer.survival.methods import cnn
+    from brats_viewer.training.survival.methods import cnn
 
     monkeypatch.setattr(cnn, "EPOCHS", 1)
     cohort, lines = tmp_path / "cohort", ["BraTS18ID,Age,Survival,ResectionStatus", "Brats18_X_99_1,50,100,NA"]

@@ -8,13 +8,13 @@ from scipy import stats
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.svm import SVR, LinearSVC
 
-from brats_viewer.survival import metrics
 from brats_viewer.survival.curves import CLASS_DAYS, DAYS, class_index, kaplan_meier
-from brats_viewer.survival.evaluation import cohorts_left_out, cross_validation, evaluate
-from brats_viewer.survival.fitting import Candidates, Chosen, Recipe, choose_inputs, fit_predictor
 from brats_viewer.survival.images import CHANNELS
-from brats_viewer.survival.methods import METHODS
 from brats_viewer.survival.predictor import Predictor, Scale, deep_features
+from brats_viewer.training.survival import metrics
+from brats_viewer.training.survival.evaluation import cohorts_left_out, cross_validation, evaluate
+from brats_viewer.training.survival.fitting import Candidates, Chosen, SurvivalRecipe, choose_inputs, fit_predictor
+from brats_viewer.training.survival.methods import METHODS
 from tests.survival_data import made_up
 
 ON_FEATURES = [name for name, method in METHODS.items() if not method.needs_images]
@@ -77,7 +77,9 @@ def test_shuffled_outcomes_score_at_chance_unless_features_are_selected_first(se
         patients = made_up(120, noise=400, seed=seed)
         days = np.random.default_rng(seed).permutation(np.repeat([147.0, 376, 626], 40) + np.tile(np.arange(40), 3))
         patients = replace(patients, days=days)
-        recipes = [Recipe("svc", Candidates(patients.names, selection, first=first), "") for first in (False, True)]
+        recipes = [
+            SurvivalRecipe("svc", Candidates(patients.names, selection, first=first), "") for first in (False, True)
+        ]
         inside, first = evaluate(recipes, patients, cross_validation(patients, 1, seed))
         honest.append([inside.mean("accuracy"), inside.mean("concordance")])
         optimistic.append(first.mean("accuracy"))
@@ -89,7 +91,7 @@ def test_shuffled_outcomes_score_at_chance_unless_features_are_selected_first(se
 def test_a_left_out_cohorts_outcomes_do_not_reach_its_predictions(method):
     patients = replace(made_up(80), cohorts=np.repeat(["a", "b"], 40))
     altered = replace(patients, days=np.concatenate([patients.days[:40][::-1], patients.days[40:]]))
-    recipes = [Recipe(method, Candidates(patients.names, "stepwise", keep=3), "")]
+    recipes = [SurvivalRecipe(method, Candidates(patients.names, "stepwise", keep=3), "")]
     [one], [other] = (evaluate(recipes, each, cohorts_left_out(each)) for each in (patients, altered))
     np.testing.assert_array_equal(one.risk[0, :40], other.risk[0, :40])
     assert not np.allclose(one.risk[0, 40:], other.risk[0, 40:])
@@ -101,7 +103,7 @@ def test_folds_are_stratified_and_figures_have_intervals():
     counts = np.array([np.bincount(patients.classes[rows]) for rows in protocol.held_out(0)])
     assert np.ptp(counts, axis=0).max() <= 1
     assert not np.array_equal(*protocol.parts)
-    [result] = evaluate([Recipe("cox", Candidates(patients.names), "")], patients, protocol)
+    [result] = evaluate([SurvivalRecipe("cox", Candidates(patients.names), "")], patients, protocol)
     mean, _, low, high = result.figure("concordance")
     assert 0.75 < low < mean < high < 1
 
@@ -127,8 +129,8 @@ def test_metrics_agree_with_their_definitions():
 def test_a_cnn_gives_in_numpy_what_it_gives_in_torch(plan, hidden, clinical):
     import torch
 
-    from brats_viewer.survival.methods import cnn
     from brats_viewer.survival.predictor import Fit
+    from brats_viewer.training.survival.methods import cnn
 
     torch.manual_seed(0)
     network = cnn.Network(getattr(cnn, plan), hidden, 64 if clinical else 32, clinical).eval()
@@ -140,7 +142,7 @@ def test_a_cnn_gives_in_numpy_what_it_gives_in_torch(plan, hidden, clinical):
 
 
 def test_a_cnn_learns_from_images_and_gives_deep_features(monkeypatch):
-    from brats_viewer.survival.methods import cnn
+    from brats_viewer.training.survival.methods import cnn
 
     monkeypatch.setattr(cnn, "EPOCHS", 3)
     monkeypatch.setattr(cnn, "_LEARNING_RATE", 1e-3)

@@ -2,11 +2,11 @@ import gzip
 
 import openpyxl
 import pytest
+from brats_viewer.reader import reader
+from brats_viewer.reader.reader import csv_bytes, read_table
 
 from brats_viewer import Clinical, InputError
-from brats_viewer.core import tables
-from brats_viewer.core.clinical import ID_HEADINGS, clinical_of, parse_idh, parse_mgmt, parse_resection
-from brats_viewer.core.tables import csv_bytes, read_table
+from brats_viewer.tables.clinical import ID_HEADINGS, clinical_of, parse_idh, parse_mgmt, parse_resection
 
 
 def table_of(folder, text, name="table.csv"):
@@ -64,7 +64,7 @@ def test_a_damaged_or_huge_file_is_refused(tmp_path, monkeypatch):
     for name in ("table.xlsx", "table.csv.gz"):
         with pytest.raises(InputError, match="Cannot read"):
             table_of(tmp_path, "id\nA", name)
-    monkeypatch.setattr(tables, "LARGEST_MB", 1)
+    monkeypatch.setattr(reader, "LARGEST_MB", 1)
     with pytest.raises(InputError, match="more than 1 MB"):
         table_of(tmp_path, gzip.compress(b"id\n" * 400_000), "table.csv.gz")
 

@@ -3,13 +3,13 @@ import pytest
 from scipy import ndimage
 
 from brats_viewer import InputError, Plane, brush, load_label_map, load_study, segment
-from brats_viewer.core.outline import NO_OUTLINE
+from brats_viewer.core.segmentation import NO_SEGMENTATION
 from brats_viewer.demo.phantom import generate_phantom
 from brats_viewer.editing import regions, tidy
 from brats_viewer.editing.adaptive import adapt_to_image
 from brats_viewer.editing.interpolate import interpolate
-from brats_viewer.editing.simulated_reader import largest_error
 from brats_viewer.editing.smart_click import smart_click
+from brats_viewer.training.click.simulated_reader import largest_error
 
 SHAPE = (40, 40, 40)
 RADIUS = np.linalg.norm(np.indices(SHAPE) - 20, axis=0)
@@ -117,22 +117,22 @@ def test_interpolation_joins_drawings_that_lie_over_one_another(plane):
 
 def test_a_smart_click_adds_and_removes_an_area(phantom):
     study = load_study(phantom)
-    outline = segment(study)
-    right = outline.labels.full(study.grid.shape)
+    segmentation = segment(study)
+    right = segmentation.labels.full(study.grid.shape)
     missed, surplus = np.where(right == 1, 2, right), right.copy()
     surplus[30:45, 60:75, 85:100] = 2
     for wrong in (missed, surplus):
-        mended = applied(smart_click(study, wrong, outline, *largest_error(wrong, right)), wrong)
+        mended = applied(smart_click(study, wrong, segmentation, *largest_error(wrong, right)), wrong)
         assert (mended != right).sum() < 0.25 * (wrong != right).sum()
 
 
 def test_a_smart_click_works_without_probabilities_and_says_when_it_cannot(phantom):
     study, right = load_study(phantom), generate_phantom().labels
     wrong = np.where(right == 1, 4, right)
-    mended = applied(smart_click(study, wrong, NO_OUTLINE, *largest_error(wrong, right)), wrong)
+    mended = applied(smart_click(study, wrong, NO_SEGMENTATION, *largest_error(wrong, right)), wrong)
     assert (mended != right).sum() < 0.5 * (wrong != right).sum()
     with pytest.raises(InputError, match="outside the brain"):
-        smart_click(study, wrong, NO_OUTLINE, (0, 0, 0), 2)
+        smart_click(study, wrong, NO_SEGMENTATION, (0, 0, 0), 2)
 
 
 def test_five_smart_clicks_mend_what_the_manual_says_on_real_patients(real_data):
@@ -140,10 +140,10 @@ def test_five_smart_clicks_mend_what_the_manual_says_on_real_patients(real_data)
     shares = []
     for folder in sorted((real_data / "patients").iterdir()):
         study = load_study(folder)
-        outline, truth = segment(study), load_label_map(study.label_maps[0], study).labels.full(study.grid.shape)
-        first = labels = outline.labels.full(truth.shape)
+        segmentation, truth = segment(study), load_label_map(study.label_maps[0], study).labels.full(study.grid.shape)
+        first = labels = segmentation.labels.full(truth.shape)
         for _ in range(5):
-            labels = applied(smart_click(study, labels, outline, *largest_error(labels, truth)), labels)
+            labels = applied(smart_click(study, labels, segmentation, *largest_error(labels, truth)), labels)
         shares.append(1 - (labels != truth).sum() / (first != truth).sum())
     assert np.mean(shares) >= 0.2
     assert min(shares) >= 0

@@ -13,15 +13,15 @@ from scipy import ndimage
 
 from brats_viewer import load_label_map, load_study
 from brats_viewer.cli import main
-from brats_viewer.segmentation import library
 from brats_viewer.segmentation.metrics import MISSED_MM, REGIONS, score_regions
+from brats_viewer.segmentation.models import library
 from brats_viewer.store.journal import Journal
-from brats_viewer.training import examples
-from brats_viewer.training.augmentation import augmented
-from brats_viewer.training.patients import cohort_patients, signed_off_patients
-from brats_viewer.training.recipe import Recipe
-from brats_viewer.training.run import train
-from brats_viewer.training.trainer import Trainer
+from brats_viewer.training.segmentation import examples
+from brats_viewer.training.segmentation.augmentation import augmented
+from brats_viewer.training.segmentation.patients import cohort_patients, signed_off_patients
+from brats_viewer.training.segmentation.recipe import Recipe
+from brats_viewer.training.segmentation.run import train
+from brats_viewer.training.segmentation.trainer import Trainer
 from tests.model_files import SHIPPED_UNET
 from tests.patients import make_patient, read, save, write_patient
 

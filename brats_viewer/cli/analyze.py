@@ -6,7 +6,7 @@ from typing import Any
 from brats_viewer.cli.parsers import PATIENT_HELP, add_scan_choices, patient_parser
 from brats_viewer.cli.report_options import add_clinical_options, add_pyradiomics_option, add_style_options
 from brats_viewer.cli.survival_options import add_survival_options
-from brats_viewer.core.schemes import SCHEMES
+from brats_viewer.core.label_schemes import SCHEMES
 
 
 def main(words: list[str]) -> int:
@@ -32,9 +32,9 @@ def main(words: list[str]) -> int:
 
 
 def analyze_and_tell(out: Path, **options: Any) -> None:
-    from brats_viewer import wording
-    from brats_viewer.analysis import analyze
     from brats_viewer.export.folder import REPORT
+    from brats_viewer.text import results as results_text
+    from brats_viewer.workflows.analysis import analyze
 
     results = analyze(out=out, **options)
-    print(*wording.console_summary(results), f"Report: {out.expanduser().resolve() / REPORT}", sep="\n")
+    print(*results_text.console_summary(results), f"Report: {out.expanduser().resolve() / REPORT}", sep="\n")

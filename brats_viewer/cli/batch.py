@@ -31,10 +31,10 @@ def main(words: list[str]) -> int:
         raise InputError(f"--jobs has to be from 1 to {_MOST_JOBS}.")
     from tqdm import tqdm
 
-    from brats_viewer.batch.run import plan_batch, run_batch
-    from brats_viewer.batch.task import BatchOptions
-    from brats_viewer.features.pyradiomics_run import check_parameters
+    from brats_viewer.features.radiomics.pyradiomics_run import check_parameters
     from brats_viewer.survival.library import checked_choice
+    from brats_viewer.workflows.batch.run import plan_batch, run_batch
+    from brats_viewer.workflows.batch.task import BatchOptions
 
     if parameters := given.pyradiomics_params and given.pyradiomics_params.expanduser().resolve():
         check_parameters(parameters)

@@ -4,10 +4,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from brats_viewer import desktop
 from brats_viewer.cli.analyze import analyze_and_tell
 from brats_viewer.cli.model_options import chosen_model
 from brats_viewer.cli.parsers import patient_parser
+from brats_viewer.runtime import display
 
 
 def main(words: list[str]) -> int:
@@ -15,7 +15,7 @@ def main(words: list[str]) -> int:
     parser.add_argument("--out", metavar="DIR", type=Path, help="write the results here instead of opening the window")
     arguments = parser.parse_args(words)
     if arguments.out is None:
-        obstacle = desktop.window_obstacle()
+        obstacle = display.window_obstacle()
         if obstacle is None:
             from brats_viewer.ui.application import run
 

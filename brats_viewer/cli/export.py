@@ -11,7 +11,7 @@ from brats_viewer.cli.report_options import add_clinical_options, add_style_opti
 from brats_viewer.cli.survival_options import add_survival_options
 from brats_viewer.core.clinical import Clinical
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.schemes import OWN_SCHEME, SCHEMES
+from brats_viewer.core.label_schemes import OWN_SCHEME, SCHEMES
 
 _ABOUT = """Export a patient's stored case, with the reader's corrections, entries and sign-off.
 Where no outline is stored, the model is run. Nothing stored is changed."""
@@ -68,15 +68,15 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _export(given: argparse.Namespace, wanted: dict[str, Path]) -> None:
-    from brats_viewer import wording
-    from brats_viewer.core.stopwatch import Stopwatch
+    from brats_viewer.case.results import compute_results
     from brats_viewer.export.formats import Export, Request
-    from brats_viewer.intake.assign import choice_of
-    from brats_viewer.opening import load_study
-    from brats_viewer.results import compute_results
+    from brats_viewer.intake.identify.assign import choice_of
+    from brats_viewer.runtime.stopwatch import Stopwatch
     from brats_viewer.segmentation.pipeline import segment
     from brats_viewer.store.journal import stored_case
     from brats_viewer.survival.library import checked_choice
+    from brats_viewer.text import results as results_text
+    from brats_viewer.workflows.opening import load_study
 
     entries = (given.name, given.age, given.resection, given.postoperative, given.diagnosis, given.idh, given.mgmt)
     clinical, options, stopwatch = Clinical(*entries), chosen_model(given), Stopwatch()
@@ -99,7 +99,7 @@ def _export(given: argparse.Namespace, wanted: dict[str, Path]) -> None:
             case.use(segment(case.study, options))
     export = Export(case.snapshot(), request, partial(compute_results, stopwatch=stopwatch), stopwatch=stopwatch)
     written = export.write(given.overwrite)
-    print(wording.outline_status(export.results))
+    print(results_text.segmentation_status(export.results))
     if was_signed and case.sign_off is None:
         print("Note: the clinical entries differ from those signed off, so this export is not signed off.")
     print(*(f"Note: {note}" for note in export.notes()), *(f"Saved {path}" for path in written), sep="\n")

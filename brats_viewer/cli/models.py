@@ -7,9 +7,9 @@ from pathlib import Path
 from brats_viewer.cli.parsers import command_parser
 from brats_viewer.cli.progress_bar import progress_bar
 from brats_viewer.core.errors import InputError
-from brats_viewer.segmentation import library
-from brats_viewer.segmentation.cards import Card, Network
-from brats_viewer.segmentation.cascade_files import PUBLISHED_AT
+from brats_viewer.segmentation.models import library
+from brats_viewer.segmentation.models.cards import Card, Network
+from brats_viewer.segmentation.models.cascade_files import PUBLISHED_AT
 
 
 def main(words: list[str]) -> int:
@@ -70,7 +70,7 @@ def _list(arguments: argparse.Namespace) -> None:
 
 
 def _fetch(arguments: argparse.Namespace) -> None:
-    from brats_viewer.segmentation.installing import fetch_cascade
+    from brats_viewer.segmentation.models.installing import fetch_cascade
 
     card = library.find_card(arguments.name)
     if card.is_installed:
@@ -84,7 +84,7 @@ def _fetch(arguments: argparse.Namespace) -> None:
 
 
 def _import(arguments: argparse.Namespace) -> None:
-    from brats_viewer.segmentation.installing import import_model
+    from brats_viewer.segmentation.models.installing import import_model
 
     _tell_installed(import_model(arguments.source, arguments.name))
 

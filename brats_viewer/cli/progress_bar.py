@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from brats_viewer.core.progress import Progress
+from brats_viewer.runtime.progress import Progress
 
 _LOG_SECONDS = 15
 

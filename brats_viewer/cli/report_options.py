@@ -4,8 +4,9 @@ import argparse
 from pathlib import Path
 
 from brats_viewer.cli.survival_options import add_marker_options
-from brats_viewer.core.clinical import RESECTIONS, parse_age
-from brats_viewer.core.report_style import PAPERS, ReportStyle, chosen_style
+from brats_viewer.core.clinical import RESECTIONS
+from brats_viewer.export.report.style import PAPERS, ReportStyle, chosen_style
+from brats_viewer.tables.clinical import parse_age
 
 
 def add_clinical_options(parser: argparse.ArgumentParser) -> None:

@@ -11,12 +11,12 @@ from brats_viewer.cli.model_options import add_device_option, add_model_options,
 from brats_viewer.cli.parsers import command_parser
 from brats_viewer.cli.progress_bar import progress_bar, tell
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.schemes import SCHEMES
-from brats_viewer.segmentation.library import AUTO, installed_card
-from brats_viewer.training.recipe import DEFAULT_MINUTES, NETWORKS, Recipe
+from brats_viewer.core.label_schemes import SCHEMES
+from brats_viewer.segmentation.models.library import AUTO, installed_card
+from brats_viewer.training.segmentation.recipe import DEFAULT_MINUTES, NETWORKS, Recipe
 
 if TYPE_CHECKING:
-    from brats_viewer.training.patients import Patient
+    from brats_viewer.training.segmentation.patients import Patient
 
 _SCORES_FILE = "scores.csv"
 
@@ -67,7 +67,7 @@ def _add_patients(parser: argparse.ArgumentParser) -> None:
 
 
 def _patients(arguments: argparse.Namespace) -> list["Patient"]:
-    from brats_viewer.training.patients import cohort_patients, signed_off_patients
+    from brats_viewer.training.segmentation.patients import cohort_patients, signed_off_patients
 
     return signed_off_patients() if arguments.signed_off else cohort_patients(arguments.cohort, arguments.labels)
 
@@ -80,8 +80,8 @@ def _train(arguments: argparse.Namespace) -> None:
     recipe = Recipe(**{field.name: getattr(arguments, field.name) for field in fields(Recipe)})
     patients = _patients(arguments)
     from brats_viewer.cli.models import card_lines
-    from brats_viewer.training.evaluation import summary
-    from brats_viewer.training.run import train
+    from brats_viewer.training.segmentation.evaluation import summary
+    from brats_viewer.training.segmentation.run import train
 
     try:
         with progress_bar() as progress:
@@ -101,9 +101,9 @@ def _train(arguments: argparse.Namespace) -> None:
 
 
 def _evaluate(arguments: argparse.Namespace) -> None:
-    from brats_viewer.core.tables import csv_bytes
-    from brats_viewer.export.files import check_destinations, write_files
-    from brats_viewer.training import evaluation
+    from brats_viewer.runtime.files import check_destinations, write_files
+    from brats_viewer.tables.writer import csv_bytes
+    from brats_viewer.training.segmentation import evaluation
 
     options, patients = chosen_model(arguments), _patients(arguments)
     if arguments.predictions and options.model != AUTO:
@@ -112,9 +112,9 @@ def _evaluate(arguments: argparse.Namespace) -> None:
         out = out if out.suffix.lower() == ".csv" else out / _SCORES_FILE
         check_destinations([out], (), arguments.overwrite)
     if arguments.predictions:
-        outliner = evaluation.from_folder(arguments.predictions.expanduser(), arguments.prediction_labels)
+        segmenter = evaluation.from_folder(arguments.predictions.expanduser(), arguments.prediction_labels)
     else:
-        outliner = evaluation.by_model(options)
+        segmenter = evaluation.by_model(options)
 
     def in_turn() -> Iterator["Patient"]:
         with progress_bar() as progress:
@@ -122,7 +122,7 @@ def _evaluate(arguments: argparse.Namespace) -> None:
                 progress("Scoring", number / len(patients))
                 yield patient
 
-    scored = list(evaluation.evaluate(in_turn(), outliner, tell))
+    scored = list(evaluation.evaluate(in_turn(), segmenter, tell))
     if not scored:
         raise InputError("None of the patients could be scored.")
     print(*evaluation.table_lines(scored), sep="\n")

@@ -6,8 +6,8 @@ from pathlib import Path
 from brats_viewer.cli.model_options import add_model_options
 from brats_viewer.cli.parsers import command_parser
 from brats_viewer.cli.survival_options import add_survival_model_option
-from brats_viewer.core.schemes import SCHEMES
-from brats_viewer.survival.methods import FEATURE_SETS, METHODS, SELECTIONS
+from brats_viewer.core.label_schemes import SCHEMES
+from brats_viewer.training.survival.methods import FEATURE_SETS, METHODS, SELECTIONS
 
 _METHOD_HELP = f"{', '.join(METHODS)}; the default is cox"
 
@@ -95,23 +95,23 @@ def _methods(text: str) -> list[str]:
 
 
 def _predict(arguments: argparse.Namespace) -> None:
-    from brats_viewer.outcomes.prediction import predict_table
-    from brats_viewer.survival import wording
     from brats_viewer.survival.library import load_model
+    from brats_viewer.text import survival as survival_text
+    from brats_viewer.workflows.survival_table import predict_table
 
     model = load_model(arguments.survival_model)
     counts = predict_table(model, arguments.table, arguments.out, arguments.overwrite)
-    tally = ", ".join(f"{counts[name]} {name}" for name in (*wording.CLASS_TITLES, "withheld"))
-    print(f"Wrote {arguments.out}: {tally}.", *wording.caveats(model), sep="\n")
+    tally = ", ".join(f"{counts[name]} {name}" for name in (*survival_text.CLASS_TITLES, "withheld"))
+    print(f"Wrote {arguments.out}: {tally}.", *survival_text.caveats(model), sep="\n")
 
 
 def _list() -> None:
     from brats_viewer.core.errors import InputError
-    from brats_viewer.survival import wording
     from brats_viewer.survival.library import load_model, model_files
+    from brats_viewer.text import survival as survival_text
 
     for name, path in model_files().items():
         try:
-            print(f"{name}\n  {wording.description(load_model(name).card)}\n  {path}")
+            print(f"{name}\n  {survival_text.description(load_model(name).card)}\n  {path}")
         except InputError as error:
             print(f"{name}\n  {error}")

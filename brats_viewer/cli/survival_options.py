@@ -2,8 +2,9 @@
 
 import argparse
 
-from brats_viewer.core.clinical import IDH_STATES, MGMT_STATES, parse_idh, parse_mgmt
+from brats_viewer.core.clinical import IDH_STATES, MGMT_STATES
 from brats_viewer.survival.choice import DEFAULT_MODEL
+from brats_viewer.tables.clinical import parse_idh, parse_mgmt
 
 
 def add_marker_options(parser: argparse.ArgumentParser) -> None:

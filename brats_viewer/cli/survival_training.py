@@ -8,20 +8,20 @@ from pathlib import Path
 from brats_viewer.cli.model_options import chosen_model
 from brats_viewer.cli.progress_bar import progress_bar, tell
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.tables import csv_bytes
-from brats_viewer.export.files import check_destinations, write_files
-from brats_viewer.outcomes import runs
-from brats_viewer.outcomes.papers import PAPERS, SUTER_REPEATS, Experiments
-from brats_viewer.outcomes.recipes import Request, all_patients, complete, recipe_for
-from brats_viewer.outcomes.sources import joined_tables, measured_records, table_files
-from brats_viewer.outcomes.summary import predictions_csv, summary_json, summary_text
-from brats_viewer.outcomes.tables import record_rows
-from brats_viewer.survival import wording
-from brats_viewer.survival.fitting import AGE_ALONE, Recipe
+from brats_viewer.runtime.files import check_destinations, write_files
 from brats_viewer.survival.library import SUFFIX, user_file
-from brats_viewer.survival.methods import BASELINE
-from brats_viewer.survival.patients import Patients
 from brats_viewer.survival.storage import model_bytes
+from brats_viewer.tables.outcomes import record_rows
+from brats_viewer.tables.writer import csv_bytes
+from brats_viewer.text import survival as survival_text
+from brats_viewer.training.survival import runs
+from brats_viewer.training.survival.fitting import AGE_ALONE, SurvivalRecipe
+from brats_viewer.training.survival.methods import BASELINE
+from brats_viewer.training.survival.papers import PAPERS, SUTER_REPEATS, Experiments
+from brats_viewer.training.survival.patients import Patients
+from brats_viewer.training.survival.recipes import Experiment, all_patients, complete, recipe_for
+from brats_viewer.training.survival.sources import joined_tables, measured_records, table_files
+from brats_viewer.training.survival.summary import predictions_csv, summary_json, summary_text
 
 _RESULT_FILES = ("evaluation.json", "predictions.csv", "scores.png", "calibration.png", "survival.png")
 
@@ -45,7 +45,7 @@ def evaluate(arguments: Namespace) -> None:
     comparisons = run.compare(list(experiments), patients, repeats)
     print(summary_text(comparisons, experiments))
     if arguments.out:
-        from brats_viewer.outcomes.plots import plot_files
+        from brats_viewer.training.survival.plots import plot_files
 
         files = {
             "evaluation.json": summary_json(comparisons, experiments),
@@ -66,7 +66,7 @@ def train(arguments: Namespace) -> None:
     comparisons = run.compare([recipe], patients, runs.REPEATS)
     model = runs.train(recipe, patients, comparisons[-1], arguments.seed)
     run.write(path.parent, {path.name: model_bytes(model)})
-    print(summary_text(comparisons, {}), "", wording.description(model.card), sep="\n")
+    print(summary_text(comparisons, {}), "", survival_text.description(model.card), sep="\n")
     print(f"Inputs: {', '.join(model.predictor.inputs) or 'the scans alone'}.")
     print(f"Wrote {path}. Choose it in the window, or with --survival-model {path if arguments.out else name}.")
 
@@ -83,18 +83,18 @@ class _Run:
         scans = [path for path in in_cohort if path.suffix not in (".csv", ".json", ".png", SUFFIX)]
         check_destinations(destinations, [*self._tables, *scans], arguments.overwrite)
 
-    def request(self, method: str) -> Request:
+    def request(self, method: str) -> Experiment:
         arguments = self._arguments
-        return Request(method, arguments.features, arguments.select, arguments.keep, arguments.deep_features)
+        return Experiment(method, arguments.features, arguments.select, arguments.keep, arguments.deep_features)
 
-    def patients(self, requests: list[Request], with_images: bool = False) -> Patients:
+    def patients(self, requests: list[Experiment], with_images: bool = False) -> Patients:
         arguments = self._arguments
         folders = [source for source in arguments.sources if source.is_dir()]
         needs_images = any(request.needs_images for request in requests)
         if needs_images and not folders:
             raise InputError("The CNNs and their deep features need scans. Give the cohort's folder.")
         if folders:
-            from brats_viewer.outcomes.folders import Measuring
+            from brats_viewer.training.survival.folders import Measuring
 
             voxel_mm = arguments.voxel_mm if needs_images or with_images else None
             measuring = Measuring(chosen_model(arguments), arguments.segment, arguments.labels, voxel_mm)
@@ -106,7 +106,7 @@ class _Run:
             self.write(arguments.save_table.parent, {arguments.save_table.name: csv_bytes(record_rows(records))})
         return all_patients(records, self.tell)
 
-    def compare(self, recipes: list[Recipe], patients: Patients, repeats: int) -> list[runs.Comparison]:
+    def compare(self, recipes: list[SurvivalRecipe], patients: Patients, repeats: int) -> list[runs.Comparison]:
         arguments = self._arguments
         instant = all(r.method in ("cox", BASELINE) and r.candidates.selection == "none" for r in recipes)
         jobs = arguments.jobs or (1 if instant else -1)  # starting processes would take longer than such fits

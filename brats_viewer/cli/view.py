@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from brats_viewer import __version__, desktop
+from brats_viewer import __version__
 from brats_viewer.cli.model_options import chosen_model
 from brats_viewer.cli.parsers import PATIENT_HELP, SEQUENCES, add_scan_choices, patient_parser
 from brats_viewer.core.errors import InputError
+from brats_viewer.runtime import display
 
 _OVERVIEW = """Outline, measure and report gliomas on MRI. Research software, not a medical device.
 
@@ -28,12 +29,12 @@ def main(words: list[str]) -> int:
     parser.add_argument("--version", action="version", version=f"BraTS Viewer {__version__}")
     add_scan_choices(parser)
     arguments = parser.parse_args(words)
-    from brats_viewer.intake.assign import choice_of
-    from brats_viewer.intake.survey import locate
+    from brats_viewer.intake.identify.assign import choice_of
+    from brats_viewer.intake.identify.survey import locate
 
     if arguments.patient:
         locate(arguments.patient)
-    if obstacle := desktop.window_obstacle():
+    if obstacle := display.window_obstacle():
         raise InputError(f"{obstacle}\n'brats-viewer analyze' works without a window.")
     from brats_viewer.ui.application import run
 

@@ -1,1 +1,1 @@
-"""The words and shapes that every other package shares."""
+"""The field's nouns, which every other package shares."""

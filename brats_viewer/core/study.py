@@ -9,11 +9,11 @@ from typing import Self
 
 import numpy as np
 
-from brats_viewer.core.boxes import Box, extent
 from brats_viewer.core.clinical import Clinical
 from brats_viewer.core.dicom_source import DicomSource
-from brats_viewer.core.packed import Packed
-from brats_viewer.core.volume import Grid
+from brats_viewer.core.geometry.boxes import Box, extent
+from brats_viewer.core.geometry.packed import Packed
+from brats_viewer.core.geometry.volume import Grid
 
 SYNTHETIC_TAG = "SYNTHETIC, not a real patient"
 """In the header of every generated scan and of every mask made from one."""
@@ -73,7 +73,7 @@ class Scan:
 class Alignment:
     """What the slow steps of preparation found: each moved sequence's world transform, and the brain inside a skull."""
 
-    moves: dict[Sequence, np.ndarray | None]
+    transforms: dict[Sequence, np.ndarray | None]
     brain: Packed | None
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from brats_viewer.core.clinical import Clinical
+from brats_viewer.core.geometry.volume import Volume
 from brats_viewer.core.study import SYNTHETIC_TAG
-from brats_viewer.core.volume import Volume
 from brats_viewer.demo.phantom import AFFINE, generate_phantom
 
 DEMO_ID = "SYNTHETIC-DEMO"

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from brats_viewer.core.boxes import Voxel, voxel_within
-from brats_viewer.core.pieces import piece_at
+from brats_viewer.core.geometry.boxes import Voxel, voxel_within
+from brats_viewer.core.geometry.pieces import piece_at
 from brats_viewer.editing.patch import Patch
 
 # Two groups of intensities are an edge when their means lie this many of the brain's deviations apart.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from brats_viewer.core.orientation import Plane
+from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.editing.patch import Patch
 
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from brats_viewer.core.boxes import Box, Voxel, around, extent, voxel_within
+from brats_viewer.core.geometry.boxes import Box, Voxel, around, extent, voxel_within
 from brats_viewer.core.labels import LABELS, Compartment
-from brats_viewer.core.outline import Outline
+from brats_viewer.core.segmentation import Segmentation
 from brats_viewer.core.study import Sequence, Study
 
 REACH_MM = 48
@@ -19,7 +19,7 @@ class ClickEvidence:
     `coarse` describes a 2 mm grid of the whole box. `fine` describes chosen voxels, given a first answer on that grid.
     """
 
-    def __init__(self, study: Study, labels: np.ndarray, outline: Outline, voxel: Voxel, label: int) -> None:
+    def __init__(self, study: Study, labels: np.ndarray, segmentation: Segmentation, voxel: Voxel, label: int) -> None:
         # Starting an even number of voxels before the click puts the click on the coarse grid.
         near = around(voxel, REACH_MM, labels.shape)
         self.box = tuple(
@@ -35,12 +35,12 @@ class ClickEvidence:
                 np.clip(image / np.float32(scan.deviation or 1), -5, 8, out=image)
         self.candidates = (mask == was) & (brain | (was != 0))
         self._wanted = (mask == label) & brain
-        self._lean = _lean(outline, labels.shape, self.box, was, label)
-        self._corrected = self._wanted & (outline.labels.full(labels.shape)[self.box] != label)
+        self._lean = _lean(segmentation, labels.shape, self.box, was, label)
+        self._corrected = self._wanted & (segmentation.labels.full(labels.shape)[self.box] != label)
         sizes = (
             np.log1p([np.count_nonzero(mask), np.count_nonzero(self._wanted), np.count_nonzero(self._corrected)]) / 4
         )
-        self._kind = [*np.equal(LABELS, was), *np.equal(LABELS, label), bool(outline.probabilities), *sizes]
+        self._kind = [*np.equal(LABELS, was), *np.equal(LABELS, label), bool(segmentation.probabilities), *sizes]
 
         self._coarse_images = np.array([_coarsen(image) for image in self._images])
         self.coarse_candidates = _coarsen(self.candidates) > 0.2
@@ -135,11 +135,11 @@ def _blur(field: np.ndarray, sigma: float) -> np.ndarray:
     return ndimage.gaussian_filter(field.astype(np.float32), sigma, truncate=2)
 
 
-def _lean(outline: Outline, shape: tuple[int, ...], box: Box, was: int, label: int) -> np.ndarray:
+def _lean(segmentation: Segmentation, shape: tuple[int, ...], box: Box, was: int, label: int) -> np.ndarray:
     """The model's log odds for `label` against `was`, over four; zero without a model."""
-    if not outline.probabilities:
+    if not segmentation.probabilities:
         return np.zeros(extent(box), np.float32)
-    whole, core, enhancing = (region.full(shape)[box].astype(np.float32) for region in outline.probabilities)
+    whole, core, enhancing = (region.full(shape)[box].astype(np.float32) for region in segmentation.probabilities)
     chances = {
         0: 255 - whole,
         Compartment.OEDEMA: whole - core,

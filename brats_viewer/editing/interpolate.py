@@ -4,10 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from brats_viewer.core.boxes import bounding_box, grown
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.orientation import Plane
-from brats_viewer.core.pieces import find_pieces
+from brats_viewer.core.geometry.boxes import bounding_box, grown
+from brats_viewer.core.geometry.orientation import Plane
+from brats_viewer.core.geometry.pieces import find_pieces
 from brats_viewer.editing.patch import Patch
 
 WIDEST_GAP_MM = 20

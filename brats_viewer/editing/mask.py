@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from brats_viewer.core.boxes import Box, extent, union, within
+from brats_viewer.core.geometry.boxes import Box, extent, union, within
+from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.labels import LABELS, TumourVolumes, count_labels
-from brats_viewer.core.outline import NO_OUTLINE, Outline, Source
-from brats_viewer.core.packed import Packed
+from brats_viewer.core.segmentation import NO_SEGMENTATION, Segmentation, Source
 from brats_viewer.editing.patch import Patch
 
 UNDO_STEPS = 500
@@ -20,14 +20,14 @@ class _Step:
     """`difference` is the exclusive or of the labels before and after, so it serves undo and redo alike."""
 
     difference: Packed
-    outline_before: Outline
-    outline_after: Outline
+    segmentation_before: Segmentation
+    segmentation_after: Segmentation
 
 
 class Mask:
     """`labels` is a read-only view. `revision` rises with every change, undo included, and never repeats.
 
-    `outline` is what the corrections started from. Each of `observers` hears every finished step, undo and
+    `segmentation` is what the corrections started from. Each of `observers` hears every finished step, undo and
     redo, as the difference that it made and the outline after it.
     """
 
@@ -35,9 +35,9 @@ class Mask:
         self._labels = np.zeros(shape, np.uint8)
         self.labels = self._labels.view()
         self.labels.flags.writeable = False
-        self.outline = NO_OUTLINE
+        self.segmentation = NO_SEGMENTATION
         self.revision = 0
-        self.observers: list[Callable[[Packed, Outline], None]] = []
+        self.observers: list[Callable[[Packed, Segmentation], None]] = []
         self._counts = count_labels(np.zeros(0))
         self._touched: Box | None = None
         self._stroke: list[tuple[Box, np.ndarray]] = []
@@ -51,7 +51,7 @@ class Mask:
     @property
     def is_blank(self) -> bool:
         """Whether nothing has been outlined yet, which is not the finding that there is no tumour."""
-        return self.outline.source is Source.NONE and not self._counts.any()
+        return self.segmentation.source is Source.NONE and not self._counts.any()
 
     @property
     def in_stroke(self) -> bool:
@@ -93,7 +93,7 @@ class Mask:
         for part, change in self._stroke:
             difference[within(part, box)] ^= change
         self._stroke.clear()
-        self._record(_Step(Packed.of(difference, box), self.outline, self.outline))
+        self._record(_Step(Packed.of(difference, box), self.segmentation, self.segmentation))
 
     def apply(self, patch: Patch, over: Collection[int] = LABELS) -> bool:
         """`paint` as an undo step of its own."""
@@ -102,32 +102,32 @@ class Mask:
         self.end_stroke()
         return changed
 
-    def replace(self, outline: Outline) -> None:
-        """Start again from `outline`, as one undo step."""
+    def replace(self, segmentation: Segmentation) -> None:
+        """Start again from `segmentation`, as one undo step."""
         self.end_stroke()
-        box = union([outline.labels.box, self._touched or outline.labels.box])
+        box = union([segmentation.labels.box, self._touched or segmentation.labels.box])
         difference = self._labels[box].copy()
-        difference[within(outline.labels.box, box)] ^= outline.labels.values()
-        self.replay(Packed.of(difference, box), outline)
+        difference[within(segmentation.labels.box, box)] ^= segmentation.labels.values()
+        self.replay(Packed.of(difference, box), segmentation)
 
-    def replay(self, difference: Packed, outline: Outline) -> None:
+    def replay(self, difference: Packed, segmentation: Segmentation) -> None:
         """Make a step that an observer heard."""
-        step = _Step(difference, self.outline, outline)
-        self._move(difference, outline)
+        step = _Step(difference, self.segmentation, segmentation)
+        self._move(difference, segmentation)
         self._record(step)
 
     def undo(self) -> None:
         self.end_stroke()
         if self._done:
             self._undone.append(step := self._done.pop())
-            self._move(step.difference, step.outline_before)
+            self._move(step.difference, step.segmentation_before)
             self._announce(step)
 
     def redo(self) -> None:
         self.end_stroke()
         if self._undone:
             self._done.append(step := self._undone.pop())
-            self._move(step.difference, step.outline_after)
+            self._move(step.difference, step.segmentation_after)
             self._announce(step)
 
     def _record(self, step: _Step) -> None:
@@ -137,11 +137,11 @@ class Mask:
 
     def _announce(self, step: _Step) -> None:
         for observer in self.observers:
-            observer(step.difference, self.outline)
+            observer(step.difference, self.segmentation)
 
-    def _move(self, difference: Packed, outline: Outline) -> None:
+    def _move(self, difference: Packed, segmentation: Segmentation) -> None:
         self._flip(difference.box, difference.values())
-        self.outline = outline
+        self.segmentation = segmentation
 
     def _flip(self, box: Box, difference: np.ndarray) -> None:
         before = self._labels[box].copy()

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from brats_viewer.core.boxes import Box
+from brats_viewer.core.geometry.boxes import Box
 from brats_viewer.core.labels import LABELS
 
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from brats_viewer.core.boxes import Box, Voxel, around, bounding_box, grown, union, voxel_within
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.orientation import Plane
-from brats_viewer.core.pieces import piece_at
+from brats_viewer.core.geometry.boxes import Box, Voxel, around, bounding_box, grown, union, voxel_within
+from brats_viewer.core.geometry.orientation import Plane
+from brats_viewer.core.geometry.pieces import piece_at
 from brats_viewer.editing.patch import Patch
 
 

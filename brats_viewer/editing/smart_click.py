@@ -1,7 +1,7 @@
 """One click relabels a whole area in 3D.
 
 Two small perceptrons judge each voxel near the click, first on a 2 mm grid and then at 1 mm where the first
-saw any chance. They learnt from simulated clicks on the training patients (packaging/train_smart_click.py).
+saw any chance. They learnt from simulated clicks on the training patients (scripts/train_smart_click.py).
 """
 
 from functools import cache
@@ -9,14 +9,14 @@ from functools import cache
 import numpy as np
 from safetensors.numpy import load_file
 
-from brats_viewer.core.boxes import Voxel, around
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.outline import Outline
-from brats_viewer.core.pieces import piece_at
-from brats_viewer.core.resources import RESOURCES
+from brats_viewer.core.geometry.boxes import Voxel, around
+from brats_viewer.core.geometry.pieces import piece_at
+from brats_viewer.core.segmentation import Segmentation
 from brats_viewer.core.study import Study
 from brats_viewer.editing.click_evidence import ClickEvidence, enlarge
 from brats_viewer.editing.patch import Patch
+from brats_viewer.runtime.paths import RESOURCES
 
 WEIGHTS_FILE = RESOURCES / "models" / "smart_click.safetensors"
 _ANY_CHANCE = 0.1
@@ -26,13 +26,18 @@ Weights = dict[str, np.ndarray]
 
 
 def smart_click(
-    study: Study, labels: np.ndarray, outline: Outline, voxel: Voxel, label: int, weights: Weights | None = None
+    study: Study,
+    labels: np.ndarray,
+    segmentation: Segmentation,
+    voxel: Voxel,
+    label: int,
+    weights: Weights | None = None,
 ) -> Patch:
     """Give `label` to the area around `voxel`. Only voxels that now have the clicked voxel's label change."""
     if labels[voxel] == label:
         raise InputError("That place has this label already." if label else "Nothing is outlined there.")
     weights = weights or _shipped_weights()
-    evidence = ClickEvidence(study, labels, outline, voxel, label)
+    evidence = ClickEvidence(study, labels, segmentation, voxel, label)
     if not evidence.candidates[evidence.seed]:
         raise InputError("That place is outside the brain.")
     first_answer, undecided = first_look(evidence, weights)

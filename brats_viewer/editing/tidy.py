@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from brats_viewer.core.boxes import Box, bounding_box, grown, whole
-from brats_viewer.core.pieces import remove_pieces_under
+from brats_viewer.core.geometry.boxes import Box, bounding_box, grown, whole
+from brats_viewer.core.geometry.pieces import remove_pieces_under
 from brats_viewer.editing.patch import Patch
 
 ISLAND_MM3 = 100

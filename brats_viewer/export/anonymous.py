@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from brats_viewer.core.outline import Source
-from brats_viewer.core.remarks import Remarks
+from brats_viewer.case.remarks import Remarks
+from brats_viewer.case.results import Results, compute_results
+from brats_viewer.core.segmentation import Source
 from brats_viewer.core.study import Study
-from brats_viewer.intake.prepare import SKULL_REMOVED
-from brats_viewer.intake.verify import may_hold_skull
-from brats_viewer.results import Results, compute_results
+from brats_viewer.intake.identify.verify import may_hold_skull
+from brats_viewer.intake.prepare.pipeline import SKULL_REMOVED
 from brats_viewer.survival.estimate import Withheld
 from brats_viewer.survival.model import SurvivalEstimate
 
@@ -21,7 +21,7 @@ OLDEST_SHOWN_YEARS = 90
 def deidentified(results: Results) -> Results:
     """Free text goes whole, since a name cannot be told from other words. The pictures are the report's concern."""
     snapshot = results.snapshot
-    study, outline, clinical = snapshot.study, snapshot.outline, snapshot.clinical
+    study, segmentation, clinical = snapshot.study, snapshot.segmentation, snapshot.clinical
     if study.deidentified:
         return results
     diagnosis = clinical.diagnosis and ("Not glioblastoma" if clinical.other_diagnosis else "Glioblastoma")
@@ -45,7 +45,9 @@ def deidentified(results: Results) -> Results:
             deidentified=True,
         ),
         clinical=clinical,
-        outline=replace(outline, name=f"(name {WITHHELD})") if outline.source is Source.FILE else outline,
+        segmentation=replace(segmentation, name=f"(name {WITHHELD})")
+        if segmentation.source is Source.FILE
+        else segmentation,
         sign_off=snapshot.sign_off and replace(snapshot.sign_off, reader="", time=""),
         remarks=Remarks(key_images=key_images),
     )

@@ -3,17 +3,17 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from brats_viewer.case.results import Results
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.report_style import PLAIN_STYLE, ReportStyle
-from brats_viewer.core.stopwatch import Stopwatch
 from brats_viewer.core.study import Study
 from brats_viewer.export.anonymous import deidentified
-from brats_viewer.export.files import check_destinations, write_paths
 from brats_viewer.export.nifti import mask_nifti, mask_nifti_on_t1c
-from brats_viewer.export.report import report_pdf
+from brats_viewer.export.report.pdf import report_pdf
+from brats_viewer.export.report.style import PLAIN_STYLE, ReportStyle
 from brats_viewer.export.tables import features_csv, result_json, values_csv
 from brats_viewer.features.extract import Features
-from brats_viewer.results import Results
+from brats_viewer.runtime.files import check_destinations, write_paths
+from brats_viewer.runtime.stopwatch import Stopwatch
 
 MASK, MASK_ON_T1C, FEATURES = "segmentation.nii.gz", "segmentation_t1c.nii.gz", "features.csv"
 RESULT, REPORT, PYRADIOMICS = "result.json", "report.pdf", "features_pyradiomics.csv"

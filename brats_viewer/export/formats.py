@@ -6,21 +6,22 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from brats_viewer.case.results import Results, compute_results
+from brats_viewer.case.snapshot import Snapshot
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.report_style import PLAIN_STYLE, ReportStyle
-from brats_viewer.core.schemes import OWN_SCHEME, LabelScheme
-from brats_viewer.core.stopwatch import Stopwatch
+from brats_viewer.core.label_schemes import OWN_SCHEME, LabelScheme
 from brats_viewer.core.study import Study
 from brats_viewer.export import folder
 from brats_viewer.export.anonymous import deidentified
-from brats_viewer.export.files import check_destinations, write_paths
-from brats_viewer.export.findings import OUTDATED, findings_of
 from brats_viewer.export.meshes import PARTS, mesh_files
 from brats_viewer.export.nifti import mask_nifti, mask_nifti_on_t1c
-from brats_viewer.export.report import pane_png, report_pdf
+from brats_viewer.export.report.pdf import pane_png, report_pdf
+from brats_viewer.export.report.style import PLAIN_STYLE, ReportStyle
 from brats_viewer.export.tables import features_csv, features_json
-from brats_viewer.results import Results, Snapshot, compute_results
-from brats_viewer.worker import Caller, call_here
+from brats_viewer.runtime.files import check_destinations, write_paths
+from brats_viewer.runtime.stopwatch import Stopwatch
+from brats_viewer.runtime.worker import Caller, call_here
+from brats_viewer.text.findings import OUTDATED, findings_of
 
 _FOLDERS = {"out": folder.FILE_NAMES, "dicom": folder.DICOM_NAMES, "stl": tuple(f"{part}.stl" for part in PARTS)}
 

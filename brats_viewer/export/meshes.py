@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.labels import Compartment
-from brats_viewer.core.packed import Packed
-from brats_viewer.core.progress import no_progress
 from brats_viewer.core.study import SYNTHETIC_TAG, Study
-from brats_viewer.worker import Caller
+from brats_viewer.runtime.progress import no_progress
+from brats_viewer.runtime.worker import Caller
 
 PARTS = {
     **{compartment.name.lower(): [compartment] for compartment in Compartment},

@@ -5,11 +5,11 @@ import hashlib
 import numpy as np
 from isal import igzip
 
+from brats_viewer.core.geometry.orientation import reordered_like
+from brats_viewer.core.geometry.volume import Volume
+from brats_viewer.core.label_schemes import OWN_SCHEME, LabelScheme
 from brats_viewer.core.labels import LABELS
-from brats_viewer.core.orientation import reordered_like
-from brats_viewer.core.schemes import OWN_SCHEME, LabelScheme
 from brats_viewer.core.study import SYNTHETIC_TAG, Study
-from brats_viewer.core.volume import Volume
 
 
 def nifti_bytes(volume: Volume, description: str) -> bytes:

@@ -5,14 +5,15 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from brats_viewer import __version__, wording
+from brats_viewer import __version__
+from brats_viewer.case.results import Results
 from brats_viewer.core.study import Study
-from brats_viewer.core.tables import csv_bytes
-from brats_viewer.export.findings import findings_of
 from brats_viewer.export.nifti import mask_checksum
-from brats_viewer.features import wording as lesion_wording
-from brats_viewer.results import Results
-from brats_viewer.survival.wording import json_fields
+from brats_viewer.tables.writer import csv_bytes
+from brats_viewer.text import lesions as lesion_text
+from brats_viewer.text import results as results_text
+from brats_viewer.text.findings import findings_of
+from brats_viewer.text.survival import json_fields
 
 FORMAT_VERSION = 1
 
@@ -43,15 +44,15 @@ def result_content(results: Results) -> dict[str, Any]:
         "sequences": {sequence.value: title for sequence, title in snapshot.study.series.items()},
         "preparation": snapshot.study.preparation,
         "mask": {
-            "source": snapshot.outline.source,
-            "name": snapshot.outline.name,
-            "device": snapshot.outline.device,
+            "source": snapshot.segmentation.source,
+            "name": snapshot.segmentation.name,
+            "device": snapshot.segmentation.device,
             "corrected_ml": results.corrections.total_ml,
             "changes_ml": results.corrections.by_kind_ml,
             "sha256": mask_checksum(snapshot.study, snapshot.labels),
         },
         "sign_off": snapshot.sign_off and asdict(snapshot.sign_off),
-        "finding": wording.empty_finding(results),
+        "finding": results_text.empty_finding(results),
         "findings": findings_of(results)._asdict(),
         "comments": snapshot.remarks.comments,
         "volumes_ml": {
@@ -61,9 +62,9 @@ def result_content(results: Results) -> dict[str, Any]:
             "necrosis": volumes.necrosis_ml,
             "oedema": volumes.oedema_ml,
         },
-        **lesion_wording.json_fields(results.findings),
+        **lesion_text.json_fields(results.findings),
         **json_fields(survival),
-        "warnings": wording.warnings(results),
+        "warnings": results_text.warnings(results),
     }
 
 
@@ -71,7 +72,7 @@ def _json(results: Results, content: dict[str, Any]) -> bytes:
     heading = {
         "format_version": FORMAT_VERSION,
         "software": f"BraTS Viewer {__version__}",
-        "notice": wording.RESEARCH_ONLY,
+        "notice": results_text.RESEARCH_ONLY,
         "synthetic": results.snapshot.study.synthetic,
     }
     return (json.dumps(heading | content, indent=2) + "\n").encode()

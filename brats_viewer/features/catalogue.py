@@ -7,7 +7,7 @@ from brats_viewer.core.labels import Compartment
 from brats_viewer.core.study import Sequence
 from brats_viewer.features import definitions
 from brats_viewer.features.definitions import Feature
-from brats_viewer.features.texture_definitions import TEXTURES
+from brats_viewer.features.radiomics.texture_definitions import TEXTURES
 
 ORIGINAL, FILTERED = IMAGES = ("original", "log-sigma-1-0-mm-3D")
 INTENSITY_SCALE = "Intensities are 100 × z: 0 is the brain's mean and 100 is one standard deviation above it."

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from brats_viewer.features.atlas import REGIONS
-from brats_viewer.features.geometry import AXIS_ORDINALS, DIRECTIONS
+from brats_viewer.features.atlas.regions import REGIONS
+from brats_viewer.features.radiomics.geometry import AXIS_ORDINALS, DIRECTIONS
 
 
 class Feature(NamedTuple):

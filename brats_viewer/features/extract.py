@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from brats_viewer.core.boxes import Box, around, bounding_box, corner, grown, uncropped, union, within
+from brats_viewer.core.geometry.boxes import Box, around, bounding_box, corner, grown, uncropped, union, within
 from brats_viewer.core.labels import Compartment
-from brats_viewer.core.progress import Progress, no_progress
 from brats_viewer.core.study import Sequence, Study
 from brats_viewer.features import tasks
-from brats_viewer.features.atlas import from_crop
-from brats_viewer.features.atlas_fit import fit_atlas
+from brats_viewer.features.atlas.fit import fit_atlas
+from brats_viewer.features.atlas.regions import from_crop
 from brats_viewer.features.catalogue import CATALOGUE, FILTERED, GROUPS, ORIGINAL
-from brats_viewer.features.findings import Findings, find_lesions
-from brats_viewer.features.geometry import principal_axes
-from brats_viewer.features.laplacian import REACH
+from brats_viewer.features.lesions.findings import Findings, find_lesions
+from brats_viewer.features.radiomics.geometry import principal_axes
+from brats_viewer.features.radiomics.laplacian import REACH
 from brats_viewer.features.tasks import FEWEST_VOXELS, Values
-from brats_viewer.worker import Caller, call_here
+from brats_viewer.runtime.progress import Progress, no_progress
+from brats_viewer.runtime.worker import Caller, call_here
 
 Features = dict[str, float | None]
 _Task = Callable[[], Any]

@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from brats_viewer.core.boxes import Box, bounding_box, corner, whole
-from brats_viewer.core.cores import usable_cores
+from brats_viewer.core.geometry.boxes import Box, bounding_box, corner, whole
 from brats_viewer.core.labels import Compartment, count_labels
-from brats_viewer.core.progress import Progress
-from brats_viewer.features.atlas import from_crop, occupied_shares
+from brats_viewer.features.atlas.regions import from_crop, occupied_shares
 from brats_viewer.features.catalogue import CORE, GEOMETRIC_REGIONS, WHOLE, Region
 from brats_viewer.features.definitions import RATIO_PAIRS
-from brats_viewer.features.findings import count_foci, find_lesions
-from brats_viewer.features.first_order import first_order
-from brats_viewer.features.geometry import fractal_dimension, geometry_features
-from brats_viewer.features.laplacian import laplacian_of_gaussian
-from brats_viewer.features.rim import rim_features
-from brats_viewer.features.shape import shape_features
-from brats_viewer.features.texture import Neighbourhood
+from brats_viewer.features.lesions.findings import count_foci, find_lesions
+from brats_viewer.features.radiomics.first_order import first_order
+from brats_viewer.features.radiomics.geometry import fractal_dimension, geometry_features
+from brats_viewer.features.radiomics.laplacian import laplacian_of_gaussian
+from brats_viewer.features.radiomics.rim import rim_features
+from brats_viewer.features.radiomics.shape import shape_features
+from brats_viewer.features.radiomics.texture import Neighbourhood
+from brats_viewer.runtime.cores import usable_cores
+from brats_viewer.runtime.progress import Progress
 
 FEWEST_VOXELS = 8
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.study import Sequence
-from brats_viewer.intake import naming
 from brats_viewer.intake.entries import is_zip, list_entries, stamp
-from brats_viewer.intake.file_series import series_in_file, stem_of
 from brats_viewer.intake.formats import EXTENSION
+from brats_viewer.intake.identify import naming
+from brats_viewer.intake.identify.file_series import series_in_file, stem_of
 from brats_viewer.intake.image import reading
 
 MOST_PATIENTS = 100_000

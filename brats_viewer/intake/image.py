@@ -11,8 +11,8 @@ from contextlib import contextmanager
 import numpy as np
 
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.orientation import to_lps
-from brats_viewer.core.volume import Grid, Volume
+from brats_viewer.core.geometry.orientation import to_lps
+from brats_viewer.core.geometry.volume import Grid, Volume
 
 MOST_VOXELS = 1024**3
 CONVERT_AGAIN = "Convert it from DICOM again."

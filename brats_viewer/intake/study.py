@@ -6,20 +6,20 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from brats_viewer.core.boxes import bounding_box
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.progress import Progress
-from brats_viewer.core.stopwatch import Stopwatch
+from brats_viewer.core.geometry.boxes import bounding_box
 from brats_viewer.core.study import SYNTHETIC_TAG, Alignment, Scan, Sequence, Study, any_shows_oedema, reference_of
-from brats_viewer.intake import naming, verify
-from brats_viewer.intake.assign import Assignment, UnsureOfSequences, assign, list_series, look_up
 from brats_viewer.intake.cohort import place_name
 from brats_viewer.intake.entries import Entry
+from brats_viewer.intake.identify import naming, verify
+from brats_viewer.intake.identify.assign import Assignment, UnsureOfSequences, assign, list_series, look_up
+from brats_viewer.intake.identify.series import Series, Visit
+from brats_viewer.intake.identify.survey import Survey
 from brats_viewer.intake.image import Image
-from brats_viewer.intake.prepare import NotAligned, prepare
-from brats_viewer.intake.series import Series, Visit
-from brats_viewer.intake.survey import Survey
-from brats_viewer.worker import Caller
+from brats_viewer.intake.prepare.pipeline import NotAligned, prepare
+from brats_viewer.runtime.progress import Progress
+from brats_viewer.runtime.stopwatch import Stopwatch
+from brats_viewer.runtime.worker import Caller
 
 NO_T1C = "There is no T1c (T1 after contrast), and the model cannot outline a tumour without one."
 

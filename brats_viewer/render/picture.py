@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from PIL import Image
 
-from brats_viewer.core.boxes import middle
-from brats_viewer.core.orientation import Plane
-from brats_viewer.core.remarks import Point
+from brats_viewer.case.remarks import Point
+from brats_viewer.core.geometry.boxes import middle
+from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.core.study import Study
 from brats_viewer.render.slices import with_edges
 
@@ -17,7 +17,7 @@ _PIXELS_PER_LINE = 330
 
 
 @dataclass(frozen=True)
-class Frame:
+class Framing:
     """The square of a plane that a picture shows. `left` and `top` are a column and a row of `Plane.cut`."""
 
     plane: Plane
@@ -43,7 +43,9 @@ class Frame:
         return Image.fromarray(values).crop(square).resize((pixels, pixels), resampling)
 
 
-def slice_picture(frame: Frame, grey: np.ndarray, labels: np.ndarray, colours: np.ndarray, pixels: int) -> Image.Image:
+def slice_picture(
+    frame: Framing, grey: np.ndarray, labels: np.ndarray, colours: np.ndarray, pixels: int
+) -> Image.Image:
     """`grey` and `labels` are cuts of the frame's plane; `colours` is a `colour_table`."""
     picture = frame.enlarge(grey, pixels, Image.Resampling.BICUBIC).convert("RGB")
     enlarged = np.asarray(frame.enlarge(labels, pixels, Image.Resampling.NEAREST))

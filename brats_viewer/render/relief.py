@@ -6,11 +6,11 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from brats_viewer.core.boxes import bounding_box, corner, middle, whole
+from brats_viewer.core.geometry.boxes import bounding_box, corner, middle, whole
+from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.core.labels import Compartment
-from brats_viewer.core.orientation import Plane
 from brats_viewer.core.study import Study
-from brats_viewer.render.picture import Frame
+from brats_viewer.render.picture import Framing
 from brats_viewer.render.slices import COLOURS, rgb
 
 _BRAIN_COLOUR = "#c9d2de"
@@ -21,7 +21,7 @@ _LEVEL = 0.45  # a little under a half, so that a stroke on a single slice shows
 
 class Relief(NamedTuple):
     title: str
-    frame: Frame
+    frame: Framing
     picture: Image.Image
 
 
@@ -35,7 +35,7 @@ def reliefs(study: Study, labels: np.ndarray, pixels: int) -> list[Relief]:
                 layers.append((field, origin + corner(box), step_mm, COLOURS[compartment], opacity))
     views = []
     for plane, title in zip(Plane, ("From below", "From the front", "From the side"), strict=True):
-        frame, picture = Frame.of(study, plane), Image.new("RGB", (pixels, pixels))
+        frame, picture = Framing.of(study, plane), Image.new("RGB", (pixels, pixels))
         for field, origin, step_mm, colour, opacity in layers:
             shaded = _shaded(field, plane, colour, opacity)
             scale = pixels * step_mm / frame.side_mm

@@ -15,12 +15,12 @@ from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D, vtkWindowedSincPolyDataF
 from vtkmodules.vtkImagingGeneral import vtkImageGaussianSmooth
 from vtkmodules.vtkRenderingCore import vtkActor, vtkLightKit, vtkPolyDataMapper, vtkRenderer, vtkRenderWindow
 
-from brats_viewer.core.boxes import Box, bounding_box, corner, extent, middle
+from brats_viewer.core.geometry.boxes import Box, bounding_box, corner, extent, middle
+from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.labels import Compartment
-from brats_viewer.core.packed import Packed
-from brats_viewer.core.progress import Progress
 from brats_viewer.render.camera import Camera
 from brats_viewer.render.slices import COLOURS, rgb
+from brats_viewer.runtime.progress import Progress
 
 _BRAIN = 0
 _LOOKS = {

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from brats_viewer.core.boxes import Voxel, bounding_box, corner
+from brats_viewer.core.geometry.boxes import Voxel, bounding_box, corner
 from brats_viewer.core.labels import Compartment
 from brats_viewer.core.study import Study
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from brats_viewer.core.pieces import find_pieces
+from brats_viewer.core.geometry.pieces import find_pieces
 
 SMALLEST_CASCADE_LESION_MM3 = 2000
 

@@ -10,14 +10,14 @@ import numpy as np
 import torch
 
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.progress import Progress
 from brats_viewer.core.study import Sequence
-from brats_viewer.precision import precision_on
-from brats_viewer.segmentation.cards import Card
+from brats_viewer.runtime.precision import precision_on
+from brats_viewer.runtime.progress import Progress
 from brats_viewer.segmentation.inputs import Inputs
+from brats_viewer.segmentation.models.cards import Card
+from brats_viewer.segmentation.models.plan import Plan, plan_for
 from brats_viewer.segmentation.networks import part
 from brats_viewer.segmentation.options import SegmentationOptions
-from brats_viewer.segmentation.plan import Plan, plan_for
 
 DEVICE_TITLES = {"cpu": "CPU", "cuda": "GPU", "mps": "Apple GPU"}
 

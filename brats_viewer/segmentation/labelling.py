@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from brats_viewer.core.boxes import bounding_box, grown
+from brats_viewer.core.geometry.boxes import bounding_box, grown
+from brats_viewer.core.geometry.pieces import find_pieces, largest_piece, remove_pieces_under
 from brats_viewer.core.labels import TRACE_ENHANCEMENT_ML, Compartment
-from brats_viewer.core.outline import LIKELY
-from brats_viewer.core.pieces import find_pieces, largest_piece, remove_pieces_under
+from brats_viewer.core.segmentation import LIKELY
 from brats_viewer.segmentation import cleaning
-from brats_viewer.segmentation.cards import Network
+from brats_viewer.segmentation.models.cards import Network
 
 SPECK_MM3 = 10  # on the training patients, most pieces below this size are false
 _CONVINCING = 153

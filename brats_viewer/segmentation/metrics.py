@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from brats_viewer.core.boxes import bounding_box, whole
+from brats_viewer.core.geometry.boxes import bounding_box, whole
 from brats_viewer.core.labels import Compartment
 
 REGIONS = {

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from brats_viewer.core.errors import InputError
-from brats_viewer.segmentation.library import AUTO, installed_card
+from brats_viewer.segmentation.models.library import AUTO, installed_card
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
 

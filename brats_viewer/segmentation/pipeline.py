@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from brats_viewer.core.boxes import extent
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.outline import Outline, Source
-from brats_viewer.core.packed import Packed
-from brats_viewer.core.progress import Progress, no_progress
+from brats_viewer.core.geometry.boxes import extent
+from brats_viewer.core.geometry.packed import Packed
+from brats_viewer.core.segmentation import Segmentation, Source
 from brats_viewer.core.study import Study
+from brats_viewer.runtime.progress import Progress, no_progress
+from brats_viewer.runtime.worker import Caller, call_here
 from brats_viewer.segmentation.labelling import to_labels
 from brats_viewer.segmentation.options import DEFAULT_OPTIONS, SegmentationOptions
-from brats_viewer.worker import Caller, call_here
 
 INFERENCE = "brats_viewer.segmentation.inference"
 _LARGEST_BOX_VOXELS = 320**3  # bounds the memory when stray voxels lie far from the brain
@@ -23,7 +23,7 @@ def segment(
     options: SegmentationOptions = DEFAULT_OPTIONS,
     progress: Progress = no_progress,
     call: Caller = call_here,
-) -> Outline:
+) -> Segmentation:
     """Outline the tumour. Raises `InputError` for scans of a kind that the model was not trained on."""
     if study.obstacle:
         raise InputError(study.obstacle)
@@ -42,4 +42,4 @@ def segment(
     if 2 * np.count_nonzero(labels) > np.count_nonzero(study.brain[box]):
         notes = ("The model marked most of the brain, so it has failed: check its weights and the sequences.", *notes)
     packed = tuple(Packed.of(region, box) for region in probabilities)
-    return Outline(Source.MODEL, plan.title, Packed.of(labels, box), packed, notes, device=plan.device)
+    return Segmentation(Source.MODEL, plan.title, Packed.of(labels, box), packed, notes, device=plan.device)

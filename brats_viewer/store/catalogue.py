@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from brats_viewer.core.data_folder import case_file, cases_folder
+from brats_viewer.runtime.paths import case_file, cases_folder
 from brats_viewer.store import database as db
 
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from brats_viewer.core.data_folder import data_folder
 from brats_viewer.core.study import Sequence
+from brats_viewer.runtime.paths import data_folder
 
 FORMAT_VERSION = 1
 

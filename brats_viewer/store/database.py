@@ -11,8 +11,8 @@ from typing import Any
 from filelock import BaseFileLock, FileLock, Timeout
 
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.outline import Outline, Source
-from brats_viewer.core.packed import Packed
+from brats_viewer.core.geometry.packed import Packed
+from brats_viewer.core.segmentation import Segmentation, Source
 
 FORMAT_VERSION = 2
 """Version 1 has the same tables and fewer details, so it is read as it is."""
@@ -95,16 +95,16 @@ def read_volume(database: sqlite3.Connection, row: int) -> Packed:
     return Packed(tuple(slice(*side) for side in json.loads(box)), data)
 
 
-def write_outline(database: sqlite3.Connection, outline: Outline) -> int:
-    content = vars(outline) | {
-        "labels": write_volume(database, outline.labels),
-        "probabilities": [write_volume(database, region) for region in outline.probabilities],
-        "path": outline.path and str(outline.path),
+def write_segmentation(database: sqlite3.Connection, segmentation: Segmentation) -> int:
+    content = vars(segmentation) | {
+        "labels": write_volume(database, segmentation.labels),
+        "probabilities": [write_volume(database, region) for region in segmentation.probabilities],
+        "path": segmentation.path and str(segmentation.path),
     }
     return insert(database, "outlines", json.dumps(content))
 
 
-def read_outline(database: sqlite3.Connection, row: int) -> Outline:
+def read_segmentation(database: sqlite3.Connection, row: int) -> Segmentation:
     content = json.loads(database.execute("SELECT content FROM outlines WHERE id = ?", [row]).fetchone()[0])
     decoded = {
         "source": Source(content["source"]),
@@ -113,7 +113,7 @@ def read_outline(database: sqlite3.Connection, row: int) -> Outline:
         "notes": tuple(content["notes"]),
         "path": content["path"] and Path(content["path"]),
     }
-    return Outline(**content | decoded)
+    return Segmentation(**content | decoded)
 
 
 def write_details(database: sqlite3.Connection, details: dict[str, Any]) -> None:

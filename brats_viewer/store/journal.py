@@ -7,15 +7,15 @@ from datetime import datetime
 
 from filelock import BaseFileLock
 
-from brats_viewer.case import Case
+from brats_viewer.case.remarks import Remarks
+from brats_viewer.case.snapshot import SignOff
+from brats_viewer.case.state import Case
 from brats_viewer.core.clinical import Clinical
-from brats_viewer.core.data_folder import case_file
-from brats_viewer.core.diameters import Diameters
-from brats_viewer.core.outline import Outline
-from brats_viewer.core.packed import Packed
-from brats_viewer.core.remarks import Remarks
+from brats_viewer.core.geometry.packed import Packed
+from brats_viewer.core.segmentation import Segmentation
 from brats_viewer.core.study import Study
-from brats_viewer.results import SignOff
+from brats_viewer.features.lesions.diameters import Diameters
+from brats_viewer.runtime.paths import case_file
 from brats_viewer.store import database as db
 from brats_viewer.store.alignment import write_alignment
 from brats_viewer.survival.choice import SurvivalChoice
@@ -34,21 +34,21 @@ class Journal:
         self._lock: BaseFileLock | None = None
         self._database: sqlite3.Connection | None = None
         self._last_step = 0
-        self._outline_rows: dict[Outline, int] = {}
-        self._unsaved: list[tuple[Packed, Outline]] = []
+        self._segmentation_rows: dict[Segmentation, int] = {}
+        self._unsaved: list[tuple[Packed, Segmentation]] = []
 
     def restore(self) -> None:
         """Replay the steps that `case` has not seen. Raises `StoreError` when the file cannot be read."""
         with db.reading(self._path) as database:
             if database is None:
                 return
-            outlines = {row: outline for outline, row in self._outline_rows.items()}
+            segmentations = {row: segmentation for segmentation, row in self._segmentation_rows.items()}
             steps = database.execute("SELECT * FROM steps WHERE id > ? ORDER BY id", [self._last_step])
             for step, difference, row in steps.fetchall():
-                if row not in outlines:
-                    outlines[row] = db.read_outline(database, row)
-                    self._outline_rows[outlines[row]] = row
-                self.case.mask.replay(db.read_volume(database, difference), outlines[row])
+                if row not in segmentations:
+                    segmentations[row] = db.read_segmentation(database, row)
+                    self._segmentation_rows[segmentations[row]] = row
+                self.case.mask.replay(db.read_volume(database, difference), segmentations[row])
                 self._last_step = step
             if details := db.read_details(database):
                 self.case.clinical = Clinical(**details["clinical"])
@@ -90,20 +90,20 @@ class Journal:
             self._lock.release()
         self._database = self._lock = None
 
-    def _record(self, difference: Packed, outline: Outline) -> None:
-        self._unsaved.append((difference, outline))
+    def _record(self, difference: Packed, segmentation: Segmentation) -> None:
+        self._unsaved.append((difference, segmentation))
         self.save()
 
     def _write(self, database: sqlite3.Connection) -> None:
-        case, rows = self.case, dict(self._outline_rows)
+        case, rows = self.case, dict(self._segmentation_rows)
         with database:
             step = database.execute("SELECT coalesce(max(id), 0) FROM steps").fetchone()[0]
             if step != self._last_step:
                 # Differences only add up on the mask that they were made on.
                 raise db.InUse
-            for difference, outline in self._unsaved:
-                rows[outline] = rows.get(outline) or db.write_outline(database, outline)
-                step = db.insert(database, "steps", db.write_volume(database, difference), rows[outline])
+            for difference, segmentation in self._unsaved:
+                rows[segmentation] = rows.get(segmentation) or db.write_segmentation(database, segmentation)
+                step = db.insert(database, "steps", db.write_volume(database, difference), rows[segmentation])
             details = {
                 "patient_id": case.study.patient_id,
                 "folder": str(case.study.folder),
@@ -117,7 +117,7 @@ class Journal:
             db.write_details(database, details)
             if case.study.alignment:
                 write_alignment(database, case.study.alignment)
-        self._outline_rows, self._last_step = rows, step
+        self._segmentation_rows, self._last_step = rows, step
         self._unsaved.clear()
 
 

@@ -1,1 +1,1 @@
-"""Survival estimates, and the fitting and scoring of the models that give them. Predicting needs only numpy."""
+"""Survival estimates. Their models are fitted in `training.survival`."""

@@ -5,7 +5,7 @@ from itertools import count, product, takewhile
 
 import numpy as np
 
-from brats_viewer.core.boxes import corner, middle
+from brats_viewer.core.geometry.boxes import corner, middle
 from brats_viewer.core.study import Sequence, Study
 
 CUBE_MM = 192

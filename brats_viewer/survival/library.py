@@ -5,9 +5,8 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
-from brats_viewer.core.data_folder import data_folder
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.resources import RESOURCES
+from brats_viewer.runtime.paths import RESOURCES, data_folder
 from brats_viewer.survival.choice import DEFAULT_MODEL, SurvivalChoice
 from brats_viewer.survival.model import Model
 from brats_viewer.survival.storage import read_model

@@ -26,7 +26,7 @@ class Validation:
 
 
 @dataclass(frozen=True, eq=False)
-class Card:
+class SurvivalCard:
     """`ranges` are the least and greatest age and volumes among the training patients."""
 
     title: str
@@ -45,7 +45,7 @@ class Card:
 class Model:
     """A method without curves of its own gets `class_curves`: how the patients fared whom it gave each class."""
 
-    card: Card
+    card: SurvivalCard
     predictor: Predictor
     cohort_curve: np.ndarray
     class_curves: np.ndarray

@@ -12,7 +12,7 @@ from brats_viewer.core.errors import InputError
 from brats_viewer.survival.curves import CLASSES, DAYS
 from brats_viewer.survival.images import CHANNELS, CUBE_MM
 from brats_viewer.survival.inputs import Definition
-from brats_viewer.survival.model import Card, Model, Validation
+from brats_viewer.survival.model import Model, SurvivalCard, Validation
 from brats_viewer.survival.predictor import Fit, Predictor, Scale
 
 FORMAT_VERSION = 1
@@ -64,7 +64,7 @@ def read_model(path: Path, name: str) -> Model:
 def _model(description: dict, groups: dict[str, dict[str, np.ndarray]], name: str) -> Model:
     inputs, validation = tuple(description["inputs"]), description["validation"]
     scores = validation["accuracy"], validation["concordance"]
-    card = Card(
+    card = SurvivalCard(
         str(description["title"]),
         str(description["method"]),
         int(description["patients"]),

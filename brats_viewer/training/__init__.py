@@ -1,1 +1,1 @@
-"""Train segmentation networks on labelled patients, and score them."""
+"""Fitting and scoring models. Nothing here is needed to read a patient."""

@@ -5,8 +5,8 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from brats_viewer.core.progress import Progress
-from brats_viewer.jobs import Job, JobRunner
+from brats_viewer.runtime.jobs import Job, JobRunner
+from brats_viewer.runtime.progress import Progress
 
 T = TypeVar("T")
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
 
-from brats_viewer.core.memory import share_one_heap
-from brats_viewer.intake.assign import NO_CHOICE, Choice
+from brats_viewer.intake.identify.assign import NO_CHOICE, Choice
+from brats_viewer.runtime.memory import share_one_heap
 from brats_viewer.segmentation.options import SegmentationOptions
 from brats_viewer.ui.theme import apply_theme, icon
 from brats_viewer.ui.window import MainWindow

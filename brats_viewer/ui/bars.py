@@ -4,10 +4,10 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QProgressBar, QSpinBox, QStatusBar, QToolBar, QToolButton, QWidget
 
-from brats_viewer import wording
 from brats_viewer.core.labels import LABELS, Compartment
 from brats_viewer.render.channels import CHANNEL_TITLES
 from brats_viewer.render.slices import COLOURS
+from brats_viewer.text import results as results_text
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.menus.bar import Menus
 from brats_viewer.ui.theme import icon, label, styled, swatch
@@ -98,7 +98,7 @@ class StatusBar(QStatusBar):
         menus.actions["cancel"].setIconText("Cancel")
         self.cancel.setDefaultAction(menus.actions["cancel"])
         self._job_parts: list[QWidget] = [self.stage, self.progress, self.cancel]
-        for widget in (*self._job_parts, label(f"  {wording.RESEARCH_ONLY}  ", "quiet")):
+        for widget in (*self._job_parts, label(f"  {results_text.RESEARCH_ONLY}  ", "quiet")):
             self.addPermanentWidget(widget)
         # The same height with and without a job, or the images would jump under the cursor.
         self.setFixedHeight(self.sizeHint().height())

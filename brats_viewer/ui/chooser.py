@@ -8,11 +8,11 @@ from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QGridLayout, QListWidget, QScrollArea, QVBoxLayout, QWidget
 
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.progress import Progress
 from brats_viewer.core.study import Sequence
-from brats_viewer.intake.assign import LEFT_OUT, SeveralStudies, UnsureOfSequences
-from brats_viewer.intake.series import Series
+from brats_viewer.intake.identify.assign import LEFT_OUT, SeveralStudies, UnsureOfSequences
+from brats_viewer.intake.identify.series import Series
 from brats_viewer.render.slices import to_grey
+from brats_viewer.runtime.progress import Progress
 from brats_viewer.ui.panel.widgets import ChoiceBox
 from brats_viewer.ui.theme import label
 

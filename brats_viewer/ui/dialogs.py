@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QMessageBox, QTextBrowser, QVBoxLayout, QWidget
 
-from brats_viewer import __version__, wording
+from brats_viewer import __version__
 from brats_viewer.core.errors import InputError
 from brats_viewer.store.catalogue import delete_case
+from brats_viewer.text import results as results_text
 from brats_viewer.ui import theme
 from brats_viewer.ui.panes.mouse import MOUSE_HELP
 
@@ -120,6 +121,6 @@ def show_about(window: "MainWindow") -> None:
     QMessageBox.about(
         window,
         "About BraTS Viewer",
-        f"BraTS Viewer {__version__}\n\n{wording.RESEARCH_ONLY}\n\n"
+        f"BraTS Viewer {__version__}\n\n{results_text.RESEARCH_ONLY}\n\n"
         "Its models were trained on BraTS, UPENN-GBM and UCSF-PDGM data. It works offline and sends nothing anywhere.",
     )

@@ -7,10 +7,10 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QProgressDialog, QWidget
 
+from brats_viewer.case.snapshot import Snapshot
 from brats_viewer.core.errors import InputError, describe
-from brats_viewer.core.progress import Progress
-from brats_viewer.export.files import AlreadyThere, check_destinations, write_paths
-from brats_viewer.results import Snapshot
+from brats_viewer.runtime.files import AlreadyThere, check_destinations, write_paths
+from brats_viewer.runtime.progress import Progress
 from brats_viewer.ui import dialogs
 from brats_viewer.ui.notices import Notice
 from brats_viewer.ui.workspace import Workspace

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from brats_viewer.core.boxes import Voxel, middle
-from brats_viewer.core.orientation import Plane
+from brats_viewer.core.geometry.boxes import Voxel, middle
+from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.core.study import reference_of
-from brats_viewer.core.words import millilitres
 from brats_viewer.editing.brush import nearest_voxel
-from brats_viewer.features.findings import Lesion
+from brats_viewer.features.lesions.findings import Lesion
 from brats_viewer.render.slices import tumour_focus
+from brats_viewer.text.words import millilitres
 from brats_viewer.ui.view import ZOOM_LIMITS, Layout, Point, View, ViewState
 from brats_viewer.ui.workspace import Workspace
 
@@ -21,7 +21,7 @@ class Navigator:
         self._first_view: Voxel | None = None
         workspace.results.changed.connect(self._show_first_diameters)
         workspace.case_changed.connect(self._start)
-        workspace.outline_arrived.connect(self._show_new_outline)
+        workspace.segmentation_arrived.connect(self._show_new_segmentation)
 
     def move_crosshair(self, point: Point) -> None:
         if case := self._workspace.case:
@@ -74,14 +74,14 @@ class Navigator:
             here = foci.index(self._view.now.crosshair) if self._view.now.crosshair in foci else -1
             self._go_to(foci[(here + 1) % len(foci)])
 
-    def next_doubtful_place(self, direction: int) -> None:
-        places = self._workspace.doubt.places if self._workspace.doubt else ()
+    def next_uncertain_place(self, direction: int) -> None:
+        places = self._workspace.uncertainty.places if self._workspace.uncertainty else ()
         if not places:
             self._workspace.notices.told.emit("The model has no doubtful places to show. It can still be wrong.")
             return
         self._place = (max(self._place, 0) - 1 if direction < 0 else self._place + 1) % len(places)
         place = places[self._place]
-        self._view.set(show_doubt=True)
+        self._view.set(show_uncertainty=True)
         self._go_to(place.voxel)
         size = millilitres(place.volume_ml)
         self._workspace.notices.told.emit(f"Doubtful place {self._place + 1} of {len(places)}: {size}")
@@ -119,7 +119,7 @@ class Navigator:
             **{name: getattr(fresh, name) for name in names},
         )
 
-    def _show_new_outline(self) -> None:
+    def _show_new_segmentation(self) -> None:
         self._place = -1
         if not self._reader_has_moved:
             self.go_to_tumour()

@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from brats_viewer.core.progress import Progress
 from brats_viewer.core.study import Study
 from brats_viewer.demo import DEMO_CLINICAL, DEMO_ID, demo_folder
-from brats_viewer.intake.assign import NO_CHOICE, Choice, SeveralStudies, UnsureOfSequences, choose_study
-from brats_viewer.intake.series import Series
-from brats_viewer.intake.survey import survey
-from brats_viewer.opening import load_study
+from brats_viewer.intake.identify.assign import NO_CHOICE, Choice, SeveralStudies, UnsureOfSequences, choose_study
+from brats_viewer.intake.identify.series import Series
+from brats_viewer.intake.identify.survey import survey
+from brats_viewer.runtime.progress import Progress
 from brats_viewer.store.catalogue import StoredCase
 from brats_viewer.ui.chooser import SequenceChooser, StudyChooser, thumbnails
 from brats_viewer.ui.workspace import Workspace
+from brats_viewer.workflows.opening import load_study
 
 
 class Opener:

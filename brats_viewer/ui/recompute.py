@@ -4,14 +4,15 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from brats_viewer.case import Case
-from brats_viewer.core.progress import Progress, no_progress
+from brats_viewer.case.results import Results, compute_results
+from brats_viewer.case.snapshot import Snapshot
+from brats_viewer.case.state import Case
 from brats_viewer.features import tasks
-from brats_viewer.features.findings import Findings
-from brats_viewer.jobs import Job, JobRunner
-from brats_viewer.results import Results, Snapshot, compute_results
+from brats_viewer.features.lesions.findings import Findings
+from brats_viewer.runtime.jobs import Job, JobRunner
+from brats_viewer.runtime.progress import Progress, no_progress
+from brats_viewer.runtime.worker import Worker
 from brats_viewer.ui.notices import Notices
-from brats_viewer.worker import Worker
 
 _PAUSE_MS = 80  # lets a held key's next step come first
 

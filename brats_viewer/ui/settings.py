@@ -4,7 +4,7 @@ from typing import Any
 
 from PySide6.QtCore import QByteArray, QSettings
 
-from brats_viewer.core.data_folder import data_folder
+from brats_viewer.runtime.paths import data_folder
 from brats_viewer.ui.view import BRUSH_LIMITS_MM, OPACITY_LIMITS, Layout, View, ViewState
 
 FORMAT_VERSION = 1

@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication, QLabel, QWidget
 
-from brats_viewer.core.resources import RESOURCES
+from brats_viewer.runtime.paths import RESOURCES
 
 BACKGROUND, SURFACE, FIELD, LINE = "#16181c", "#1e2126", "#2a2e35", "#383d46"
 TEXT, QUIET, FAINT, ACCENT, WARNING = "#e3e6ea", "#9ca4b0", "#626a76", "#6cb2f0", "#f2c069"
-CROSSHAIR, RULER, DOUBT = "#7a9fd0a8", "#f4f1a0", "#b77cff"
+CROSSHAIR, RULER, UNCERTAINTY = "#7a9fd0a8", "#f4f1a0", "#b77cff"
 BRAIN, DIAMETERS = "#7be0a0", "#ffffff"
 
 _STYLE = f"""

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
-from brats_viewer.core.boxes import Voxel
-from brats_viewer.core.diameters import Diameters
+from brats_viewer.core.geometry.boxes import Voxel
+from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.core.labels import LABELS, Compartment
-from brats_viewer.core.orientation import Plane
+from brats_viewer.features.lesions.diameters import Diameters
 
 BRUSH_LIMITS_MM = (1, 60)
 OPACITY_LIMITS = (0.1, 1.0)
@@ -51,7 +51,7 @@ class View:
     opacity: float = 0.3
     hidden: frozenset[int] = frozenset()
     show_changes: bool = False
-    show_doubt: bool = False
+    show_uncertainty: bool = False
 
     tool: str = "navigate"
     label: Compartment = Compartment.ENHANCING

@@ -6,37 +6,37 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QObject, Qt, Signal
 
-from brats_viewer import wording
-from brats_viewer.case import Case
+from brats_viewer.case.snapshot import Snapshot
+from brats_viewer.case.state import Case
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.labels import LABELS
-from brats_viewer.core.outline import Outline
-from brats_viewer.core.progress import Progress
+from brats_viewer.core.segmentation import Segmentation
 from brats_viewer.core.study import Study
 from brats_viewer.editing.patch import Patch
 from brats_viewer.intake.entries import Entry
-from brats_viewer.intake.label_map import AmbiguousLabels, load_label_map
-from brats_viewer.jobs import JobRunner
+from brats_viewer.intake.label_maps.loading import AmbiguousLabels, load_label_map
 from brats_viewer.render.channels import Channel, channels_of
-from brats_viewer.results import Snapshot
-from brats_viewer.segmentation.doubt import Doubt, find_doubt
+from brats_viewer.runtime.jobs import JobRunner
+from brats_viewer.runtime.progress import Progress
+from brats_viewer.runtime.worker import Worker
 from brats_viewer.segmentation.options import SegmentationOptions
 from brats_viewer.segmentation.pipeline import INFERENCE, segment
+from brats_viewer.segmentation.uncertainty import Uncertainty, find_uncertainty
 from brats_viewer.store.database import InUse, StoreError
 from brats_viewer.store.journal import Journal
+from brats_viewer.text import results as results_text
 from brats_viewer.ui.activity import Activity
 from brats_viewer.ui.notices import Notice, Notices
 from brats_viewer.ui.recompute import Recomputer
-from brats_viewer.worker import Worker
 
 
 class Workspace(QObject):
-    """`original` holds the labels of the mask's outline, before any correction; `doubt` the model's doubt about it."""
+    """`original` holds the labels before any correction, and `uncertainty` the model's about them."""
 
     case_changed = Signal()
     mask_changed = Signal()
     step_finished = Signal()
-    outline_arrived = Signal()
+    segmentation_arrived = Signal()
     details_changed = Signal()
     _delivered = Signal(object)
 
@@ -51,11 +51,11 @@ class Workspace(QObject):
         self.channels: dict[str, Channel] = {}
         self.read_only = self.is_shut_down = False
         self.original = np.zeros(0, np.uint8)
-        self.doubt: Doubt | None = None
+        self.uncertainty: Uncertainty | None = None
         self.options = options
         self.worker = Worker()
         self._journal: Journal | None = None
-        self._outline: Outline | None = None
+        self._segmentation: Segmentation | None = None
 
     @property
     def can_edit(self) -> bool:
@@ -187,7 +187,7 @@ class Workspace(QObject):
         self.activity.cancel()
         if self._journal:
             self._journal.close()
-        self.case, self._journal, self._outline, self.doubt = None, None, None, None
+        self.case, self._journal, self._segmentation, self.uncertainty = None, None, None, None
         self.channels, self.original, self.read_only = {}, np.zeros(0, np.uint8), False
         self.results.follow(None)
         self.notices.remove("error", "synthetic", "store", "label map", "export")
@@ -197,7 +197,7 @@ class Workspace(QObject):
         case = journal.case
         self.case, self.channels = case, channels
         if case.study.synthetic:
-            self.notices.show("synthetic", Notice(wording.SYNTHETIC, "caution", dismissible=False))
+            self.notices.show("synthetic", Notice(results_text.SYNTHETIC, "caution", dismissible=False))
         try:
             journal.begin()
             self._journal = journal
@@ -208,7 +208,7 @@ class Workspace(QObject):
         case.mask.observers.append(lambda *_: self._after_step())
         case.observers.append(self._after_details)
         self.results.follow(case)
-        self._follow_outline(case)
+        self._follow_segmentation(case)
         self._report_saving()
         self._offer_label_maps(case)
         self.case_changed.emit()
@@ -217,27 +217,27 @@ class Workspace(QObject):
         else:
             self.notices.told.emit("The stored case was restored.")
             self.results.now()
-            self.outline_arrived.emit()
+            self.segmentation_arrived.emit()
 
     def _offer_label_maps(self, case: Case) -> None:
-        paths = [path for path in case.study.label_maps if path.name != case.mask.outline.name][:3]
+        paths = [path for path in case.study.label_maps if path.name != case.mask.segmentation.name][:3]
         if paths and not self.read_only:
             offers = tuple(("Use it" if len(paths) == 1 else p.name, partial(self.use_label_map, p)) for p in paths)
             held = f"a label map, {paths[0].name}." if len(paths) == 1 else "label maps. Use one:"
             self.notices.show("label map", Notice(f"This folder holds {held}", "information", offers))
 
     def _replace_mask(
-        self, stage: str, make: Callable[[Study, Progress], Outline], on_error: Callable[[Exception], None]
+        self, stage: str, make: Callable[[Study, Progress], Segmentation], on_error: Callable[[Exception], None]
     ) -> None:
         case = self.case
         if case is None:
             return
 
-        def done(outline: Outline) -> None:
+        def done(segmentation: Segmentation) -> None:
             had_mask = not self.is_blank
-            case.use(outline)
+            case.use(segmentation)
             self.results.now()
-            self.outline_arrived.emit()
+            self.segmentation_arrived.emit()
             if had_mask:
                 self.notices.told.emit("The outline was replaced. Undo brings the last one back.")
 
@@ -247,7 +247,7 @@ class Workspace(QObject):
 
     def _after_step(self) -> None:
         if self.case:
-            self._follow_outline(self.case)
+            self._follow_segmentation(self.case)
         self._report_saving()
         self.results.soon()
         self.mask_changed.emit()
@@ -258,19 +258,19 @@ class Workspace(QObject):
         self.results.soon()
         self.details_changed.emit()
 
-    def _follow_outline(self, case: Case) -> None:
-        outline, shape = case.mask.outline, case.study.grid.shape
-        if outline is self._outline:
+    def _follow_segmentation(self, case: Case) -> None:
+        segmentation, shape = case.mask.segmentation, case.study.grid.shape
+        if segmentation is self._segmentation:
             return
-        self._outline, self.original, self.doubt = outline, outline.labels.full(shape), None
+        self._segmentation, self.original, self.uncertainty = segmentation, segmentation.labels.full(shape), None
 
-        def done(doubt: Doubt) -> None:
-            if outline is self._outline:
-                self.doubt = doubt
+        def done(uncertainty: Uncertainty) -> None:
+            if segmentation is self._segmentation:
+                self.uncertainty = uncertainty
                 self.mask_changed.emit()
 
-        if outline.probabilities:
-            self.jobs.start(lambda _: find_doubt(outline, shape), done, self.notices.show_error)
+        if segmentation.probabilities:
+            self.jobs.start(lambda _: find_uncertainty(segmentation, shape), done, self.notices.show_error)
 
     def _report_saving(self) -> None:
         if self._journal and self._journal.failure:

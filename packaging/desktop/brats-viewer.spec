@@ -7,7 +7,7 @@ from pathlib import Path
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 
 from brats_viewer import __version__
-from brats_viewer.core.resources import RESOURCES
+from brats_viewer.runtime.paths import RESOURCES
 
 ICON = str(Path(workpath).parent / "icon.png")
 
@@ -42,7 +42,7 @@ analysis = Analysis(
     hookspath=[SPECPATH],
     hooksconfig={"matplotlib": {"backends": ["Agg", "SVG"]}},
     # numba caches only what it can find the source of.
-    module_collection_mode={"brats_viewer.features.kernels": "py"},
+    module_collection_mode={"brats_viewer.features.radiomics.kernels": "py"},
 )
 binaries, datas = (
     [entry for entry in entries if not UNUSED_FILES.search(Path(entry[0]).as_posix())]

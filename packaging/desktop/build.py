@@ -16,7 +16,7 @@ from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
 from brats_viewer import __version__
-from brats_viewer.core.resources import RESOURCES
+from brats_viewer.runtime.paths import RESOURCES
 
 HERE = Path(__file__).resolve().parent
 WORK, DIST = HERE.parents[1] / "build", HERE.parents[1] / "dist"

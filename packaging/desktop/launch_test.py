@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 WINDOW_SECONDS = 180
 
 
-def outline_is_stored(home: Path) -> bool:
+def segmentation_is_stored(home: Path) -> bool:
     for case in home.glob("cases/*.sqlite"):
         with suppress(sqlite3.Error), closing(sqlite3.connect(case)) as database:
             return database.execute("SELECT count(*) FROM steps").fetchone()[0] > 0
@@ -27,7 +27,7 @@ def try_window(command: list[str], home: Path) -> None:
     deadline = time.monotonic() + WINDOW_SECONDS
     with subprocess.Popen(command, env=os.environ | {"BRATS_VIEWER_HOME": str(home)}) as window:
         try:
-            while not outline_is_stored(home):
+            while not segmentation_is_stored(home):
                 assert window.poll() is None, "the window closed"
                 assert time.monotonic() < deadline, "the window stored no outline"
                 time.sleep(0.2)

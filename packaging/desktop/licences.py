@@ -7,7 +7,7 @@ import sysconfig
 from importlib import metadata
 from pathlib import Path
 
-from brats_viewer.core.resources import RESOURCES
+from brats_viewer.runtime.paths import RESOURCES
 
 HEADING = """Third-party software and data in BraTS Viewer
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
-from brats_viewer.segmentation import installing, library
+from brats_viewer.segmentation.models import installing, library
 from brats_viewer.segmentation.options import SegmentationOptions
 from brats_viewer.ui.models.dialog import ModelDialog
 from brats_viewer.ui.window import MainWindow
@@ -38,7 +38,7 @@ def test_a_model_is_chosen_by_its_card_and_remembered_unless_another_is_named(ou
     assert all(text in dialog.card.toPlainText() for text in ("Islam", "Licence", "BraTS2021_00008"))
     press(outlined, dialog, dialog.use_now)
     outlined.settle()
-    assert outlined.mask.outline.name == "PixelNet"
+    assert outlined.mask.segmentation.name == "PixelNet"
     outlined.close()
     assert open_window().workspace.options.model == "pixelnet"
     with patch("tests.window.driver.MainWindow", partial(MainWindow, SegmentationOptions("unet"))):

@@ -11,9 +11,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel
 
 import brats_viewer as bv
-from brats_viewer.core.remarks import LONGEST_REMARK
-from brats_viewer.core.report_style import chosen_style
-from brats_viewer.export.findings import automatic_findings
+from brats_viewer.case.remarks import LONGEST_REMARK
+from brats_viewer.export.report.style import chosen_style
+from brats_viewer.text.findings import automatic_findings
 from brats_viewer.ui import opener
 from brats_viewer.ui.worklist import prefetch
 from tests.patients import pdf_pages, read, write_patient
@@ -154,8 +154,8 @@ def test_the_worklist(driver, cohort, monkeypatch):
         return bv.load_study(path, *given, **options)
 
     def segment(study, *_):
-        outline = bv.load_label_map(study.folder / "case_seg.nii.gz", study)
-        return replace(outline, name=f"for {study.patient_id}")
+        segmentation = bv.load_label_map(study.folder / "case_seg.nii.gz", study)
+        return replace(segmentation, name=f"for {study.patient_id}")
 
     def states():
         return [worklist.table.topLevelItem(row).text(1) for row in range(worklist.table.topLevelItemCount())]
@@ -173,12 +173,12 @@ def test_the_worklist(driver, cohort, monkeypatch):
     go_on("P0")
     paint(driver)
     driver.wait(lambda: states() == ["corrected", "analysed", "new", "new"])
-    assert driver.mask.outline.name == "for P0"
+    assert driver.mask.segmentation.name == "for P0"
     workspace.case.sign("A. Reader")
     write_patient(cohort / "P1", seed=7)
     go_on("P1")
     assert read_on_opening == ["P1"], "its files were replaced after they were read ahead"
-    assert driver.mask.outline.name != "for P1"
+    assert driver.mask.segmentation.name != "for P1"
     driver.wait(lambda: states()[0] == "signed off")
     driver.keys("Ctrl+N")
     driver.wait(lambda: "cannot be read" in driver.notices)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog
 from brats_viewer import Plane, Sequence, analyze
 from brats_viewer.features.catalogue import CATALOGUE
 from brats_viewer.features.paper_sets import SUTER_30
-from brats_viewer.features.wording import diameters_text
+from brats_viewer.text.lesions import diameters_text
 from tests.patients import pdf_pages, read, write_patient
 
 
@@ -105,8 +105,8 @@ def test_the_demo_is_marked_and_comes_back_from_the_recent_patients(driver):
     assert "SYNTHETIC" in driver.window.windowTitle()
     assert "Median" in driver.panel.survival.detail.text()
     driver.keys("J")
-    assert driver.view.show_doubt
-    assert driver.view.crosshair == driver.workspace.doubt.places[0].voxel
+    assert driver.view.show_uncertainty
+    assert driver.view.crosshair == driver.workspace.uncertainty.places[0].voxel
     driver.keys("Ctrl+W")
     driver.wait(driver.window.welcome.recent.count)
     driver.press_button("Open")

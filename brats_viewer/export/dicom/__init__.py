@@ -4,11 +4,11 @@ from io import BytesIO
 
 from highdicom import SOPClass
 
+from brats_viewer.case.results import Results
 from brats_viewer.export.dicom.document import encapsulated_pdf
 from brats_viewer.export.dicom.measurements import measurement_report
 from brats_viewer.export.dicom.segmentation import segmentation_object
 from brats_viewer.export.dicom.source import source_images
-from brats_viewer.results import Results
 
 
 def dicom_objects(results: Results, pdf: bytes, institution: str) -> tuple[bytes, bytes, bytes]:

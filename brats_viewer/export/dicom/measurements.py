@@ -10,12 +10,12 @@ from pydicom.dataset import Dataset
 from pydicom.sr.coding import Code
 from pydicom.uid import generate_uid
 
-from brats_viewer import wording
+from brats_viewer.case.results import Results
 from brats_viewer.core.dicom_source import MANUFACTURER, SEGMENT_CODES
 from brats_viewer.core.labels import Compartment
 from brats_viewer.export.dicom.segmentation import ABNORMAL_STRUCTURE, BRAIN
 from brats_viewer.export.dicom.source import new_series
-from brats_viewer.results import Results
+from brats_viewer.text import results as results_text
 
 Group = hd.sr.VolumetricROIMeasurementsAndQualitativeEvaluations | hd.sr.MeasurementsAndQualitativeEvaluations
 
@@ -60,7 +60,7 @@ def measurement_report(
 def _volumes(results: Results, image: Dataset, segmentation: hd.seg.Segmentation) -> list[Group]:
     segments = {segment.SegmentLabel: segment for segment in segmentation.SegmentSequence}
     groups: list[Group] = []
-    for row in wording.volume_rows(results.volumes):
+    for row in results_text.volume_rows(results.volumes):
         if row.volume_ml is None:
             continue
         shared: dict[str, Any] = {

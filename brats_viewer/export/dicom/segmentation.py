@@ -6,13 +6,13 @@ from pydicom.dataset import Dataset
 from pydicom.sr.coding import Code
 
 from brats_viewer import __version__
+from brats_viewer.case.results import Results
 from brats_viewer.core.dicom_source import MANUFACTURER, SEGMENT_CODES, DicomSource
 from brats_viewer.core.labels import Compartment
-from brats_viewer.core.outline import Source
+from brats_viewer.core.segmentation import Source
 from brats_viewer.export.dicom.source import new_series, stand_in_uid
 from brats_viewer.export.nifti import labels_on_t1c
 from brats_viewer.render.slices import COLOURS, rgb
-from brats_viewer.results import Results
 
 BRAIN = Code("12738006", "SCT", "Brain")
 ABNORMAL_STRUCTURE = Code("49755003", "SCT", "Morphologically Abnormal Structure")
@@ -44,17 +44,21 @@ def segmentation_object(results: Results, images: list[Dataset]) -> hd.seg.Segme
 
 def algorithm_type(results: Results) -> str:
     """How a label map from elsewhere was made is not known, so it claims neither extreme."""
-    source = results.snapshot.outline.source
+    source = results.snapshot.segmentation.source
     if source is Source.NONE:
         return "MANUAL"
     return "AUTOMATIC" if source is Source.MODEL and not results.corrections.total_ml else "SEMIAUTOMATIC"
 
 
 def _description(number: int, compartment: Compartment, results: Results) -> hd.seg.SegmentDescription:
-    outline, algorithm = results.snapshot.outline, None
-    if outline.source is not Source.NONE:
-        by_model = outline.source is Source.MODEL
-        name = outline.name.replace("\\", "/").encode("ascii", "replace").decode() if by_model else "imported label map"
+    segmentation, algorithm = results.snapshot.segmentation, None
+    if segmentation.source is not Source.NONE:
+        by_model = segmentation.source is Source.MODEL
+        name = (
+            segmentation.name.replace("\\", "/").encode("ascii", "replace").decode()
+            if by_model
+            else "imported label map"
+        )
         family = _ARTIFICIAL_INTELLIGENCE if by_model else _MANUAL_PROCESSING
         algorithm = hd.AlgorithmIdentificationSequence(f"{MANUFACTURER}: {name}"[:64], family, __version__)
     return hd.seg.SegmentDescription(

@@ -8,21 +8,22 @@ from typing import Any
 
 from PIL import Image
 
-from brats_viewer import __version__, wording
+from brats_viewer import __version__
+from brats_viewer.case.results import Results
 from brats_viewer.core.clinical import IDH_STATES, MGMT_STATES, RESECTIONS
-from brats_viewer.core.outline import Source
-from brats_viewer.core.report_style import ReportStyle
-from brats_viewer.core.words import millilitres
+from brats_viewer.core.segmentation import Source
 from brats_viewer.export.anonymous import OLDEST_SHOWN_YEARS, WITHHELD
-from brats_viewer.export.findings import OUTDATED, Paragraph, findings_of
 from brats_viewer.export.nifti import mask_checksum
 from brats_viewer.export.report.pictures import Pictures, as_svg
-from brats_viewer.features import wording as lesion_wording
+from brats_viewer.export.report.style import ReportStyle
 from brats_viewer.features.catalogue import INTENSITY_SCALE
 from brats_viewer.features.paper_sets import ISLAM_50, SUTER_30, entry_of
 from brats_viewer.render.slices import CHANGE_COLOURS, COLOURS
-from brats_viewer.results import Results
-from brats_viewer.survival import wording as survival_wording
+from brats_viewer.text import lesions as lesion_text
+from brats_viewer.text import results as results_text
+from brats_viewer.text import survival as survival_text
+from brats_viewer.text.findings import OUTDATED, Paragraph, findings_of
+from brats_viewer.text.words import millilitres
 
 _NOT_GIVEN = "not given"
 _NO_PICTURES = "The brain cannot be told surely from the skull, so the pictures are left out: they might show the face."
@@ -41,17 +42,17 @@ def report_content(results: Results, style: ReportStyle) -> dict[str, Any]:
         "logo": as_svg(style.logo, "png", Image.open(BytesIO(style.logo)).size) if style.logo and named else None,
         "created": f"Made {datetime.now().astimezone():%Y-%m-%d %H:%M %Z}" if named else "De-identified",
         "dated": named,
-        "notice": wording.RESEARCH_ONLY,
-        "synthetic": wording.SYNTHETIC if study.synthetic else None,
+        "notice": results_text.RESEARCH_ONLY,
+        "synthetic": results_text.SYNTHETIC if study.synthetic else None,
         "id": study.patient_id if named else "De-identified patient",
         "patient": _patient(results),
-        "status": wording.outline_status(results),
+        "status": results_text.segmentation_status(results),
         "signed": results.snapshot.sign_off is not None,
         "review": _review(results),
         "findings": findings._asdict(),
         "comments": results.snapshot.remarks.comments,
         "alerts": [
-            *wording.warnings(results),
+            *results_text.warnings(results),
             *[OUTDATED] * findings.outdated,
             *[_NO_PICTURES] * (not pictures.allowed),
         ],
@@ -61,14 +62,14 @@ def report_content(results: Results, style: ReportStyle) -> dict[str, Any]:
         "key_images": pictures.key_images(),
         "volumes": [
             {"title": row.title, "text": row.text, "colour": row.compartment and COLOURS[row.compartment]}
-            for row in wording.volume_rows(results.volumes)
+            for row in results_text.volume_rows(results.volumes)
         ],
         **_lesions(results),
-        "survival": survival_wording.report_content(results.survival),
+        "survival": survival_text.report_content(results.survival),
         "papers": _papers(results),
         "intensity_scale": INTENSITY_SCALE,
         "changes": _changes(results, pictures, findings),
-        "intake": [wording.preparation(study), *(study.warnings or ["No warnings."])],
+        "intake": [results_text.preparation(study), *(study.warnings or ["No warnings."])],
         "provenance": _provenance(results),
     }
 
@@ -95,39 +96,41 @@ def _patient(results: Results) -> list[tuple[str, str]]:
 def _review(results: Results) -> str:
     snapshot = results.snapshot
     if snapshot.sign_off:
-        return "Signed off by a reader." if snapshot.study.deidentified else wording.review_status(snapshot.sign_off)
+        return (
+            "Signed off by a reader." if snapshot.study.deidentified else results_text.review_status(snapshot.sign_off)
+        )
     if results.corrections.total_ml:
         return "Edited by a reader, not signed off."
-    return "Automatic, not reviewed." if snapshot.outline.source is Source.MODEL else "Not reviewed."
+    return "Automatic, not reviewed." if snapshot.segmentation.source is Source.MODEL else "Not reviewed."
 
 
 def _lesions(results: Results) -> dict[str, Any]:
     findings = results.findings
     lesions = [
         {
-            "place": lesion_wording.place_title(lesion),
-            "where": lesion_wording.place_phrase(lesion.location) if lesion.location else "",
-            "volume": lesion_wording.volume_text(lesion),
-            "diameters": lesion_wording.diameters_text(lesion),
-            "measurable": lesion_wording.status_text(lesion),
+            "place": lesion_text.place_title(lesion),
+            "where": lesion_text.place_phrase(lesion.location) if lesion.location else "",
+            "volume": lesion_text.volume_text(lesion),
+            "diameters": lesion_text.diameters_text(lesion),
+            "measurable": lesion_text.status_text(lesion),
             "slice": str(lesion.diameters.slice_index + 1) if lesion.diameters else "",
         }
         for lesion in findings.lesions
     ]
     return {
         "lesions": lesions,
-        "specks": lesion_wording.specks_sentence(findings),
-        "location": lesion_wording.location_sentence(findings),
-        "ring_rule": lesion_wording.RING_RULE,
-        "by_atlas": lesion_wording.BY_ATLAS,
+        "specks": lesion_text.specks_sentence(findings),
+        "location": lesion_text.location_sentence(findings),
+        "ring_rule": lesion_text.RING_RULE,
+        "by_atlas": lesion_text.BY_ATLAS,
     }
 
 
 def _papers(results: Results) -> list[dict[str, Any]]:
     def row(name: str) -> tuple[str, str]:
-        return entry_of(name).title, wording.feature_text(results, name, with_unit=True)
+        return entry_of(name).title, results_text.feature_text(results, name, with_unit=True)
 
-    papers = {} if wording.empty_finding(results) else _PAPERS
+    papers = {} if results_text.empty_finding(results) else _PAPERS
     return [{"title": title, "rows": list(map(row, names))} for title, names in papers.items()]
 
 
@@ -135,7 +138,7 @@ def _changes(results: Results, pictures: Pictures, findings: Paragraph) -> dict[
     corrections = results.corrections
     drawn = [str(number) for number, lesion in enumerate(results.findings.lesions, 1) if lesion.by_reader]
     lines = [
-        wording.outline_status(results),
+        results_text.segmentation_status(results),
         *[f"The diameters of lesion {', '.join(drawn)} were drawn by the reader."] * bool(drawn),
         *["The findings paragraph is the reader's."] * findings.by_reader,
     ]
@@ -151,11 +154,15 @@ def _changes(results: Results, pictures: Pictures, findings: Paragraph) -> dict[
 
 
 def _provenance(results: Results) -> list[tuple[str, str]]:
-    study, outline = results.snapshot.study, results.snapshot.outline
-    origin = {Source.MODEL: "Model", Source.FILE: "Label map"}.get(outline.source)
+    study, segmentation = results.snapshot.study, results.snapshot.segmentation
+    origin = {Source.MODEL: "Model", Source.FILE: "Label map"}.get(segmentation.source)
     return [
         ("Software", f"BraTS Viewer {__version__} ({_libraries()})"),
-        *([(origin, outline.name + (f", on {outline.device}" if outline.device else ""))] if origin else []),
+        *(
+            [(origin, segmentation.name + (f", on {segmentation.device}" if segmentation.device else ""))]
+            if origin
+            else []
+        ),
         *([("Survival model", name)] if (name := getattr(results.survival, "model", None)) else []),
         *((sequence.title, title) for sequence, title in study.series.items() if not study.deidentified),
         ("Mask SHA-256", mask_checksum(study, results.snapshot.labels)),

@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from brats_viewer.case.remarks import KeyImage
+from brats_viewer.case.results import Results
 from brats_viewer.core.errors import InputError
+from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.core.labels import TRACE_ENHANCEMENT_ML
-from brats_viewer.core.orientation import Plane
-from brats_viewer.core.remarks import KeyImage
 from brats_viewer.core.study import Sequence
 from brats_viewer.export.anonymous import can_hide_face
-from brats_viewer.features.wording import diameters_text
 from brats_viewer.render.channels import channel_of
-from brats_viewer.render.picture import Frame, slice_picture
+from brats_viewer.render.picture import Framing, slice_picture
 from brats_viewer.render.relief import reliefs
 from brats_viewer.render.slices import CHANGE_COLOURS, COLOURS, changes, colour_table, to_grey, tumour_focus
-from brats_viewer.results import Results
+from brats_viewer.text.lesions import diameters_text
 
 Picture = dict[str, Any]
 
@@ -59,7 +59,7 @@ class Pictures:
 
     def corrections(self) -> list[Picture]:
         """In each plane, the slice that changed most."""
-        original = self._results.snapshot.outline.labels.full(self._labels.shape)
+        original = self._results.snapshot.segmentation.labels.full(self._labels.shape)
         changed, pictures = np.nonzero(original != self._labels), []
         for plane in Plane if self.allowed and changed[0].size else ():
             view = KeyImage(plane.axis, int(np.bincount(changed[plane.axis]).argmax()), self._channel)
@@ -102,7 +102,7 @@ class Pictures:
         grey = to_grey(channel.read(cut), view.window or channel.window)
         if study.deidentified:
             grey *= cut(study.brain)
-        frame = Frame.of(study, plane, view.centre, view.zoom)
+        frame = Framing.of(study, plane, view.centre, view.zoom)
         entry = self._entry(slice_picture(frame, grey, labels, colours, pixels), frame, f"{plane.title} {view.channel}")
         entry |= {"slice": f"Slice {view.index + 1}", "caption": view.caption}
         for ruler in view.rulers:
@@ -113,7 +113,7 @@ class Pictures:
                 entry["marks"].append({"lines": lines, "text": diameters_text(lesion)})
         return entry
 
-    def _entry(self, picture: Image.Image, frame: Frame, title: str) -> Picture:
+    def _entry(self, picture: Image.Image, frame: Framing, title: str) -> Picture:
         picture.save(encoded := BytesIO(), "JPEG", quality=90, subsampling=0)
         return {
             "svg": as_svg(encoded.getvalue(), "jpeg", picture.size),

@@ -9,7 +9,7 @@ from typing import Any
 import typst
 
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.resources import RESOURCES
+from brats_viewer.runtime.paths import RESOURCES
 
 _SCRIPTS_OF_NOTO_SANS = ("LATIN", "GREEK", "CYRILLIC", "COMBINING", "MODIFIER")
 _CJK_WORDS = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "IDEOGRAPHIC", "FULLWIDTH", "HALFWIDTH", "BOPOMOFO")

@@ -13,13 +13,13 @@ from pydicom.uid import MRImageStorage, generate_uid
 from brats_viewer.core.clinical import LONGEST_TEXT, OLDEST_YEARS, Clinical
 from brats_viewer.core.dicom_source import INHERITED, MANUFACTURER, DicomSource, SourceSlice
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.progress import Progress
-from brats_viewer.intake import naming
 from brats_viewer.intake.dicom.frames import DAMAGE, Frame, as_number, attribute, read_frames
 from brats_viewer.intake.dicom.stack import Stack, decode
 from brats_viewer.intake.entries import Entry
+from brats_viewer.intake.identify import naming
+from brats_viewer.intake.identify.series import Series, Visit
 from brats_viewer.intake.image import Image, reading
-from brats_viewer.intake.series import Series, Visit
+from brats_viewer.runtime.progress import Progress
 
 _FEWEST_SLICES = 10
 _COARSEST_PIXEL_MM = 2.0

@@ -6,8 +6,8 @@ import numpy as np
 from pydicom.pixels import pixel_array
 
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.orientation import affine_in_world
-from brats_viewer.core.volume import Grid
+from brats_viewer.core.geometry.orientation import affine_in_world
+from brats_viewer.core.geometry.volume import Grid
 from brats_viewer.intake.dicom import codecs
 from brats_viewer.intake.dicom.frames import DAMAGE, Frame, read_dataset
 from brats_viewer.intake.image import Image, check_geometry, reading

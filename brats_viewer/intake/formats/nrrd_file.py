@@ -5,7 +5,7 @@ from io import BytesIO
 import nrrd
 import numpy as np
 
-from brats_viewer.core.orientation import affine_in_world
+from brats_viewer.core.geometry.orientation import affine_in_world
 from brats_viewer.intake.entries import Entry, beside
 from brats_viewer.intake.formats.volume_file import VolumeFile
 from brats_viewer.intake.image import reading

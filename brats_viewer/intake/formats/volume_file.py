@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.volume import Grid
+from brats_viewer.core.geometry.volume import Grid
 from brats_viewer.intake.image import Image, check_geometry
 
 

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from brats_viewer.core.resources import RESOURCES
+from brats_viewer.runtime.paths import RESOURCES
 
 LOST_SLICES = 4
 """At each end."""

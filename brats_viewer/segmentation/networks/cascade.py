@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from brats_viewer.core.boxes import Box, bounding_box, grown, uncropped, whole
 from brats_viewer.core.errors import InputError
+from brats_viewer.core.geometry.boxes import Box, bounding_box, grown, uncropped, whole
 from brats_viewer.core.study import Sequence
-from brats_viewer.segmentation.cascade_files import CHECKSUMS, STAGES, VIEWS, file_name, is_intact
 from brats_viewer.segmentation.cleaning import closed, large_lesions, main_cores
 from brats_viewer.segmentation.inputs import Inputs
+from brats_viewer.segmentation.models.cascade_files import CHECKSUMS, STAGES, VIEWS, file_name, is_intact
 from brats_viewer.segmentation.networks import Advance, part
 from brats_viewer.segmentation.networks.anisotropic import LOST_SLICES, SIDE_MULTIPLE, AnisotropicNet, read_weights
 

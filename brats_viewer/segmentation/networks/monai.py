@@ -9,11 +9,11 @@ import torch
 from torch import nn
 
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.progress import Progress
 from brats_viewer.core.study import Sequence
-from brats_viewer.segmentation.cards import Network
-from brats_viewer.segmentation.checkpoints import file_content, filled, read_tensors
+from brats_viewer.runtime.progress import Progress
 from brats_viewer.segmentation.inputs import Inputs
+from brats_viewer.segmentation.models.cards import Network
+from brats_viewer.segmentation.models.checkpoints import file_content, filled, read_tensors
 from brats_viewer.segmentation.networks import Advance
 
 _ORDER = (Sequence.T1C, Sequence.T1, Sequence.T2, Sequence.FLAIR)

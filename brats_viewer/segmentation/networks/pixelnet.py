@@ -8,8 +8,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from brats_viewer.segmentation.checkpoints import for_inference
 from brats_viewer.segmentation.inputs import Inputs, on_padded
+from brats_viewer.segmentation.models.checkpoints import for_inference
 from brats_viewer.segmentation.networks import Advance, part
 
 _STAGES = ((32, 2), (64, 2), (128, 3), (256, 3), (256, 3), (128, 5))  # width and pixel-blocks, 18 in all

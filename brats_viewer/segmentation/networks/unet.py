@@ -8,10 +8,10 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from brats_viewer.core.boxes import Box, bounding_box, grown, within
+from brats_viewer.core.geometry.boxes import Box, bounding_box, grown, within
 from brats_viewer.core.labels import TRACE_ENHANCEMENT_ML
-from brats_viewer.segmentation.checkpoints import for_inference
 from brats_viewer.segmentation.inputs import Inputs, on_padded
+from brats_viewer.segmentation.models.checkpoints import for_inference
 from brats_viewer.segmentation.networks import Advance, part
 
 SIDE_MULTIPLE = 16

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from PySide6.QtCore import QBuffer
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from brats_viewer.core.report_style import chosen_style
-from brats_viewer.core.schemes import OWN_SCHEME, SCHEMES
-from brats_viewer.results import Snapshot
+from brats_viewer.case.snapshot import Snapshot
+from brats_viewer.core.label_schemes import OWN_SCHEME, SCHEMES
+from brats_viewer.export.report.style import chosen_style
 from brats_viewer.ui.menus.action import Action, Menu
 from brats_viewer.ui.view import Layout
 

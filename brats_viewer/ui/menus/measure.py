@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QFileDialog
 
+from brats_viewer.case.snapshot import Snapshot
 from brats_viewer.export.tables import values_csv
 from brats_viewer.features.extract import Features
-from brats_viewer.results import Snapshot
 from brats_viewer.ui.menus.action import SEPARATOR, Action, Menu
 from brats_viewer.ui.menus.export import export_file
 
 if TYPE_CHECKING:
     from brats_viewer.ui.window import MainWindow
 
-_PYRADIOMICS = "brats_viewer.features.pyradiomics_run"
+_PYRADIOMICS = "brats_viewer.features.radiomics.pyradiomics_run"
 
 
 def measure_menu(window: "MainWindow") -> Menu:

@@ -153,8 +153,8 @@ def _overlay(desk: Desk) -> Menu:
     def fade(change: float) -> None:
         view.set(opacity=round(float(np.clip(view.now.opacity + change, *OPACITY_LIMITS)), 1))
 
-    def has_doubt() -> bool:
-        return desk.workspace.doubt is not None
+    def has_uncertainty() -> bool:
+        return desk.workspace.uncertainty is not None
 
     yield _switch(desk, "show_overlay", "Show the overlay", "S")
     yield _switch(desk, "outline_only", "Outlines only", "L")
@@ -163,10 +163,10 @@ def _overlay(desk: Desk) -> Menu:
     yield Action("less_opaque", "Less opaque", partial(fade, -0.1), ("A",))
     yield SEPARATOR
     yield _switch(desk, "show_changes", "Show the corrections", "C")
-    yield replace(_switch(desk, "show_doubt", "Show where the model is unsure", "U"), enabled=has_doubt)
-    step = desk.navigator.next_doubtful_place
-    yield Action("next_doubt", "Next doubtful place", partial(step, 1), ("J",), has_doubt)
-    yield Action("previous_doubt", "Previous doubtful place", partial(step, -1), ("Shift+J",), has_doubt)
+    yield replace(_switch(desk, "show_uncertainty", "Show where the model is unsure", "U"), enabled=has_uncertainty)
+    step = desk.navigator.next_uncertain_place
+    yield Action("next_doubt", "Next doubtful place", partial(step, 1), ("J",), has_uncertainty)
+    yield Action("previous_doubt", "Previous doubtful place", partial(step, -1), ("Shift+J",), has_uncertainty)
 
 
 def _holds(desk: Desk, field: str, value: object) -> Callable[[], bool]:

@@ -2,7 +2,7 @@
 
 from html import escape
 
-from brats_viewer.segmentation.cards import Card
+from brats_viewer.segmentation.models.cards import Card
 from brats_viewer.ui import theme
 
 

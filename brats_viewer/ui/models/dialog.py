@@ -20,10 +20,10 @@ from PySide6.QtWidgets import (
 )
 
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.progress import Progress
-from brats_viewer.segmentation import installing, library
-from brats_viewer.segmentation.cards import Card, Network
-from brats_viewer.segmentation.plan import default_on
+from brats_viewer.runtime.progress import Progress
+from brats_viewer.segmentation.models import installing, library
+from brats_viewer.segmentation.models.cards import Card, Network
+from brats_viewer.segmentation.models.plan import default_on
 from brats_viewer.ui import dialogs, theme
 from brats_viewer.ui.activity import Activity
 from brats_viewer.ui.models.card import card_html

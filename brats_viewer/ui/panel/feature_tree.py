@@ -6,9 +6,9 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QWheelEvent
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
 
-from brats_viewer import wording
+from brats_viewer.case.results import Results
 from brats_viewer.features.paper_sets import entry_of
-from brats_viewer.results import Results
+from brats_viewer.text import results as results_text
 from brats_viewer.ui import theme
 
 _NAMES = Qt.ItemDataRole.UserRole
@@ -48,7 +48,7 @@ class FeatureTree(QTreeWidget):
         return list(dict.fromkeys(name for item in self.selectedItems() for name in item.data(0, _NAMES).split()))
 
     def value_text(self, name: str) -> str:
-        return wording.feature_text(self.results, name, with_unit=True) if self.results else "—"
+        return results_text.feature_text(self.results, name, with_unit=True) if self.results else "—"
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         """Until it is clicked, the wheel goes on scrolling the panel."""

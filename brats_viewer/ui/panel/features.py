@@ -4,9 +4,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QGuiApplication
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit
 
+from brats_viewer.case.results import Results
 from brats_viewer.features.catalogue import INTENSITY_SCALE
 from brats_viewer.features.paper_sets import FEATURE_SETS, entry_of, search
-from brats_viewer.results import Results
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.panel.feature_tree import FeatureTree
 from brats_viewer.ui.panel.widgets import ChoiceBox, Section, action_button

@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QGridLayout, QPushButton
 
-from brats_viewer.features import wording
-from brats_viewer.features.findings import Findings, Lesion
+from brats_viewer.features.lesions.findings import Findings, Lesion
+from brats_viewer.text import lesions as lesion_text
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.panel.widgets import Section, show_text
 from brats_viewer.ui.theme import label, styled
@@ -19,10 +19,10 @@ class LesionRow(QPushButton):
         super().__init__()
         styled(self, "lesion")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.setToolTip(f"Click to go there.<p>{wording.RING_RULE}")
+        self.setToolTip(f"Click to go there.<p>{lesion_text.RING_RULE}")
         self.place, self.diameters = label(role="strong"), label(role="strong")
         self.volume, self.measurable = label(role="small"), label(role="small")
-        self.drawn = label(wording.BY_READER, "small")
+        self.drawn = label(lesion_text.BY_READER, "small")
         self._grid = grid = QGridLayout(self)
         grid.setContentsMargins(6, 2, 6, 3)
         grid.setSpacing(0)
@@ -37,10 +37,10 @@ class LesionRow(QPushButton):
     minimumSizeHint = sizeHint
 
     def show_lesion(self, number: int, lesion: Lesion) -> None:
-        self.place.setText(f"{number}. {wording.place_title(lesion) or 'Lesion'}")
-        self.diameters.setText(wording.diameters_text(lesion))
-        self.volume.setText(wording.volume_text(lesion))
-        self.measurable.setText(wording.measurable_text(lesion))
+        self.place.setText(f"{number}. {lesion_text.place_title(lesion) or 'Lesion'}")
+        self.diameters.setText(lesion_text.diameters_text(lesion))
+        self.volume.setText(lesion_text.volume_text(lesion))
+        self.measurable.setText(lesion_text.measurable_text(lesion))
         self.drawn.setVisible(lesion.by_reader)
         self.updateGeometry()
 
@@ -51,7 +51,7 @@ class LesionsSection(Section):
         self._desk = desk
         self._shown: Findings | None = None
         self.sentence, self.footnote = label(wrap=True), label(role="small", wrap=True)
-        self.sentence.setToolTip(wording.BY_ATLAS)
+        self.sentence.setToolTip(lesion_text.BY_ATLAS)
         self.rows = [LesionRow() for _ in range(_MOST_ROWS)]
         for widget in (self.sentence, *self.rows, self.footnote):
             self.column.addWidget(widget)
@@ -69,13 +69,13 @@ class LesionsSection(Section):
 
     def _show(self, findings: Findings | None) -> None:
         self._shown, lesions = findings, findings.lesions if findings else ()
-        self.sentence.setText(wording.location_sentence(findings) or "None outlined." if findings else "—")
+        self.sentence.setText(lesion_text.location_sentence(findings) or "None outlined." if findings else "—")
         for index, row in enumerate(self.rows):
             row.setVisible(index < len(lesions))
             if index < len(lesions):
                 row.show_lesion(index + 1, lesions[index])
         more = f"{len(lesions) - _MOST_ROWS} more; Shift+T visits each. " if len(lesions) > _MOST_ROWS else ""
-        show_text(self.footnote, more + wording.specks_sentence(findings) if findings else None)
+        show_text(self.footnote, more + lesion_text.specks_sentence(findings) if findings else None)
 
     def _go_to(self, index: int) -> None:
         if self._shown:

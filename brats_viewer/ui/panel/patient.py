@@ -5,9 +5,10 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
-from brats_viewer import wording
-from brats_viewer.core.clinical import IDH_STATES, LONGEST_TEXT, MGMT_STATES, RESECTIONS, Clinical, parse_age
+from brats_viewer.core.clinical import IDH_STATES, LONGEST_TEXT, MGMT_STATES, RESECTIONS, Clinical
 from brats_viewer.core.errors import InputError
+from brats_viewer.tables.clinical import parse_age
+from brats_viewer.text import results as results_text
 from brats_viewer.ui.panel.widgets import ChoiceBox, show_text
 from brats_viewer.ui.theme import label
 from brats_viewer.ui.workspace import Workspace
@@ -84,7 +85,7 @@ class PatientForm(QWidget):
         clinical = case.clinical if case else Clinical()
         self.identity.setText(case.study.patient_id if case else "")
         facts = (
-            [case.study.sex, case.study.date, case.study.preparation and wording.preparation(case.study)]
+            [case.study.sex, case.study.date, case.study.preparation and results_text.preparation(case.study)]
             if case
             else []
         )

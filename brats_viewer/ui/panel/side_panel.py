@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
-from brats_viewer import wording
-from brats_viewer.results import Results
+from brats_viewer.case.results import Results
+from brats_viewer.text import results as results_text
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.panel.features import FeaturesSection
 from brats_viewer.ui.panel.lesions import LesionsSection
@@ -79,7 +79,7 @@ class SidePanel(QWidget):
         self.volumes.refresh()
         for section in (self.survival, self.features):
             section.mark_stale(results is not None and not workspace.results.is_current)
-        self.review.setText(wording.review_status(workspace.case.sign_off) if workspace.case else "")
+        self.review.setText(results_text.review_status(workspace.case.sign_off) if workspace.case else "")
 
     def _show(self, results: Results | None) -> None:
         self._shown = results

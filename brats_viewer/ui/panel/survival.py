@@ -3,9 +3,9 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QProgressBar, QVBoxLayout, QWidget
 
-from brats_viewer.results import Results
-from brats_viewer.survival import wording
+from brats_viewer.case.results import Results
 from brats_viewer.survival.model import SurvivalEstimate
+from brats_viewer.text import survival as survival_text
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.panel.survival_chart import SurvivalChart
 from brats_viewer.ui.panel.survival_choice import SurvivalChooser
@@ -19,13 +19,13 @@ class SurvivalSection(Section):
         self.chooser, self.chart = SurvivalChooser(desk.workspace), SurvivalChart()
         self.headline, self.detail, self.drivers = label(role="headline"), label(wrap=True), label(wrap=True)
         self.demonstration, self.caveats = label(role="warning", wrap=True), label(role="small", wrap=True)
-        self.bars = {name: QProgressBar(textVisible=False) for name in wording.CLASS_TITLES}
-        self.percentages = {name: label() for name in wording.CLASS_TITLES}
+        self.bars = {name: QProgressBar(textVisible=False) for name in survival_text.CLASS_TITLES}
+        self.percentages = {name: label() for name in survival_text.CLASS_TITLES}
         self._classes = QWidget()
         grid = QGridLayout(self._classes)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setVerticalSpacing(1)
-        for row, (name, title) in enumerate(wording.CLASS_TITLES.items()):
+        for row, (name, title) in enumerate(survival_text.CLASS_TITLES.items()):
             grid.addWidget(label(title), row, 0)
             grid.addWidget(self.bars[name], row, 1)
             grid.addWidget(self.percentages[name], row, 2, Qt.AlignmentFlag.AlignRight)
@@ -57,21 +57,22 @@ class SurvivalSection(Section):
         survival = results.survival if results else None
         estimate = survival if isinstance(survival, SurvivalEstimate) else None
         self._classes.setVisible(estimate is not None)
-        self.chart.show_curves(wording.curve_content(estimate) if estimate else None)
-        show_text(self.drivers, " ".join(wording.driver_sentences(estimate)) if estimate else None)
+        self.chart.show_curves(survival_text.curve_content(estimate) if estimate else None)
+        show_text(self.drivers, " ".join(survival_text.driver_sentences(estimate)) if estimate else None)
         show_text(
-            self.demonstration, wording.origin(estimate.source.card) if estimate and estimate.demonstration else None
+            self.demonstration,
+            survival_text.origin(estimate.source.card) if estimate and estimate.demonstration else None,
         )
         if not isinstance(survival, SurvivalEstimate):
             self.headline.setText("Withheld" if survival else "—")
             show_text(self.detail, survival.reason if survival else None)
-            self.caveats.setText(wording.SURVIVAL_ASSUMES)
+            self.caveats.setText(survival_text.SURVIVAL_ASSUMES)
             return
-        self.headline.setText(wording.CLASS_TITLES[survival.survival_class])
-        show_text(self.detail, wording.median_sentence(survival))
-        caveats = wording.caveats(survival.source)
+        self.headline.setText(survival_text.CLASS_TITLES[survival.survival_class])
+        show_text(self.detail, survival_text.median_sentence(survival))
+        caveats = survival_text.caveats(survival.source)
         self.caveats.setText("\n".join(caveats[1:] if survival.demonstration else caveats))
-        for name, percent in wording.percentages(survival).items():
+        for name, percent in survival_text.percentages(survival).items():
             self.bars[name].setValue(percent)
             self.percentages[name].setText(f"{percent}%")
 

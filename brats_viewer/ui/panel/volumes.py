@@ -3,10 +3,10 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLabel
 
-from brats_viewer import wording
 from brats_viewer.core.labels import Compartment, TumourVolumes, count_labels
-from brats_viewer.core.outline import Outline, Source
+from brats_viewer.core.segmentation import Segmentation, Source
 from brats_viewer.render.slices import COLOURS
+from brats_viewer.text import results as results_text
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.panel.widgets import Section, show_text
 from brats_viewer.ui.theme import label, swatch
@@ -16,7 +16,7 @@ class VolumesSection(Section):
     def __init__(self, desk: Desk) -> None:
         super().__init__("Volumes")
         self._desk = desk
-        self._outline: Outline | None = None
+        self._segmentation: Segmentation | None = None
         self._original = TumourVolumes(0, 0, 0)
         self.values: dict[str, QLabel] = {}
         self.changes: dict[str, QLabel] = {}
@@ -24,7 +24,7 @@ class VolumesSection(Section):
         grid = QGridLayout()
         grid.setVerticalSpacing(2)
         grid.setColumnStretch(0, 1)
-        for line, row in enumerate(wording.volume_rows(self._original)):
+        for line, row in enumerate(results_text.volume_rows(self._original)):
             grid.addWidget(self._toggle(row.compartment) if row.compartment else label(row.title, "strong"), line, 0)
             self.changes[row.title] = self._number("quiet", "+000.0")
             self.changes[row.title].setToolTip("Millilitres more or less than before the corrections")
@@ -55,28 +55,32 @@ class VolumesSection(Section):
     def refresh(self) -> None:
         workspace = self._desk.workspace
         if workspace.case is None:
-            self._outline = None
+            self._segmentation = None
             return
         mask, results = workspace.case.mask, workspace.results
-        if mask.outline is not self._outline:
-            self._outline = mask.outline
-            self._original = TumourVolumes.from_counts(count_labels(mask.outline.labels.values()))
-        rows = wording.volume_rows(mask.volumes.as_seen(workspace.case.study.shows_oedema))
-        for row, before in zip(rows, wording.volume_rows(self._original), strict=True):
+        if mask.segmentation is not self._segmentation:
+            self._segmentation = mask.segmentation
+            self._original = TumourVolumes.from_counts(count_labels(mask.segmentation.labels.values()))
+        rows = results_text.volume_rows(mask.volumes.as_seen(workspace.case.study.shows_oedema))
+        for row, before in zip(rows, results_text.volume_rows(self._original), strict=True):
             change = 0.0
-            if row.volume_ml is not None and before.volume_ml is not None and mask.outline.source is not Source.NONE:
+            if (
+                row.volume_ml is not None
+                and before.volume_ml is not None
+                and mask.segmentation.source is not Source.NONE
+            ):
                 change = row.volume_ml - before.volume_ml
             self.values[row.title].setText("—" if workspace.is_blank else row.text)
             self.changes[row.title].setText(f"{change:+.1f}".replace("-", "−") if abs(change) >= 0.05 else "")
         for compartment, box in self.visible.items():
             box.setChecked(compartment not in self._desk.view.now.hidden)
 
-        alerts = [*workspace.case.study.warnings, *mask.outline.notes]
+        alerts = [*workspace.case.study.warnings, *mask.segmentation.notes]
         if workspace.is_blank or results.latest is None:
             self.status.setText("No outline yet." if workspace.is_blank else "")
         else:
-            self.status.setText(wording.outline_status(results.latest))
-            if results.is_current and (finding := wording.empty_finding(results.latest)):
+            self.status.setText(results_text.segmentation_status(results.latest))
+            if results.is_current and (finding := results_text.empty_finding(results.latest)):
                 alerts.insert(0, finding)
         self.status.setEnabled(results.is_current or workspace.is_blank)
         show_text(self.alerts, "\n".join(alerts))

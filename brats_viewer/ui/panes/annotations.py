@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
-from brats_viewer.core.orientation import Letters
+from brats_viewer.core.geometry.orientation import Letters
 from brats_viewer.ui import theme
 
 Align = Qt.AlignmentFlag

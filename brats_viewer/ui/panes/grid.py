@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from brats_viewer.core.orientation import Plane
+from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.core.study import Sequence
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.panes.mouse import PaneMouse

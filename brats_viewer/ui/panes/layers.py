@@ -8,7 +8,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QPainter, QTransform
 
-from brats_viewer.core.boxes import bounding_box
+from brats_viewer.core.geometry.boxes import bounding_box
 from brats_viewer.render.slices import with_edges
 
 

@@ -8,14 +8,14 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QResizeEvent, QShowEvent
 
-from brats_viewer.case import Case
-from brats_viewer.core.boxes import contains, extent
-from brats_viewer.core.diameters import Diameters
+from brats_viewer.case.state import Case
+from brats_viewer.core.geometry.boxes import contains, extent
+from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.core.labels import Compartment
-from brats_viewer.core.orientation import Plane
 from brats_viewer.core.study import reference_of
+from brats_viewer.features.lesions.diameters import Diameters
 from brats_viewer.render.slices import CHANGE_COLOURS, COLOURS, changes, checkerboard, colour_table, rgb, to_grey
-from brats_viewer.segmentation.doubt import DOUBTFUL
+from brats_viewer.segmentation.uncertainty import UNCERTAIN
 from brats_viewer.ui import theme
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.panes import annotations
@@ -29,7 +29,9 @@ _LETTER_ROOM = 44
 _CHANGE_COLOURS = dict(enumerate(CHANGE_COLOURS.values(), 1))
 _CURSOR_TABLE = colour_table({1: "#ffffff"}, 0.0)
 _BRAIN_TABLE = colour_table({1: theme.BRAIN}, 0.0)
-_DOUBT_TABLE = np.array([[*rgb(theme.DOUBT), 0.75 * level * (level >= DOUBTFUL)] for level in range(256)], np.uint8)
+_UNCERTAINTY_TABLE = np.array(
+    [[*rgb(theme.UNCERTAINTY), 0.75 * level * (level >= UNCERTAIN)] for level in range(256)], np.uint8
+)
 
 
 class SlicePane(pg.GraphicsView):
@@ -39,10 +41,10 @@ class SlicePane(pg.GraphicsView):
         self.desk, self._plane, self._channel = desk, plane, channel
         self.placement = Placement(0, 0, 1, 1, 1, 1)
         self._hover: QPointF | None = None
-        self._grey, self._doubt = ImageLayer(), ImageLayer()
+        self._grey, self._uncertainty = ImageLayer(), ImageLayer()
         self._brain, self._overlay, self._cursor = LabelLayer(), LabelLayer(), LabelLayer()
         self._grey_shown: object = None
-        self._doubt_shown: object = None
+        self._uncertainty_shown: object = None
         self._annotated: object = None
         super().__init__(background="black")
         self.setFocusPolicy(Qt.FocusPolicy.WheelFocus)
@@ -50,7 +52,7 @@ class SlicePane(pg.GraphicsView):
         self.setMinimumSize(120, 100)
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
         self.viewport().setCursor(Qt.CursorShape.CrossCursor)
-        for layer in (self._grey, self._doubt, self._brain, self._overlay, self._cursor):
+        for layer in (self._grey, self._uncertainty, self._brain, self._overlay, self._cursor):
             self.addItem(layer)
 
     @property
@@ -80,15 +82,15 @@ class SlicePane(pg.GraphicsView):
         """Bring the layers up to date; each skips the work when what it shows is unchanged."""
         case = self._case()
         if case is None:
-            self._grey_shown = self._doubt_shown = None
-            for layer in (self._grey, self._doubt):
+            self._grey_shown = self._uncertainty_shown = None
+            for layer in (self._grey, self._uncertainty):
                 layer.hide()
             for labels in (self._brain, self._overlay, self._cursor):
                 labels.show_labels(None, _CURSOR_TABLE, self.placement)
         elif self.isVisible():
             self.placement = self._place(case)
             self._refresh_grey(case)
-            self._refresh_doubt()
+            self._refresh_uncertainty()
             self._refresh_overlay(case)
             self._refresh_cursor(case)
         # A layer that changes repaints the pane itself.
@@ -134,16 +136,16 @@ class SlicePane(pg.GraphicsView):
         brain = self._cut(case.study.brain).view(np.uint8) if self.desk.view.now.check_preparation else None
         self._brain.show_labels(brain, _BRAIN_TABLE, self.placement)
 
-    def _refresh_doubt(self) -> None:
-        view, doubt = self.desk.view.now, self.desk.workspace.doubt
-        if doubt is None or not (view.show_doubt and view.show_overlay):
-            self._doubt_shown = None
-            self._doubt.hide()
+    def _refresh_uncertainty(self) -> None:
+        view, uncertainty = self.desk.view.now, self.desk.workspace.uncertainty
+        if uncertainty is None or not (view.show_uncertainty and view.show_overlay):
+            self._uncertainty_shown = None
+            self._uncertainty.hide()
             return
-        if (shown := (doubt, self.plane, self.index)) != self._doubt_shown:
-            self._doubt_shown = shown
-            self._doubt.show_values(np.ascontiguousarray(self._cut(doubt.levels)), _DOUBT_TABLE)
-        self._doubt.place(self.placement)
+        if (shown := (uncertainty, self.plane, self.index)) != self._uncertainty_shown:
+            self._uncertainty_shown = shown
+            self._uncertainty.show_values(np.ascontiguousarray(self._cut(uncertainty.levels)), _UNCERTAINTY_TABLE)
+        self._uncertainty.place(self.placement)
 
     def _refresh_overlay(self, case: Case) -> None:
         view, labels = self.desk.view.now, self._cut(case.mask.labels)
@@ -228,8 +230,8 @@ class SlicePane(pg.GraphicsView):
             lines.append(("■ brain mask", theme.BRAIN))
         if other := self._compared_with(case):
             lines.append((f"Tiles alternate with {other}", theme.TEXT))
-        if self._doubt.isVisible():
-            lines.append(("■ model unsure", theme.DOUBT))
+        if self._uncertainty.isVisible():
+            lines.append(("■ model unsure", theme.UNCERTAINTY))
         annotations.legend(painter, area, lines)
 
         half = int(area.width() / 2) - 24

@@ -7,18 +7,18 @@ from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from brats_viewer.core.boxes import middle
-from brats_viewer.core.packed import Packed
-from brats_viewer.core.progress import Progress
-from brats_viewer.jobs import Job
+from brats_viewer.core.geometry.boxes import middle
+from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.render.camera import DIRECTIONS, Camera
 from brats_viewer.render.slices import tumour_focus
+from brats_viewer.runtime.jobs import Job
+from brats_viewer.runtime.progress import Progress
+from brats_viewer.runtime.worker import Worker
 from brats_viewer.ui import theme
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.panes import annotations
 from brats_viewer.ui.panes.annotations import Align
 from brats_viewer.ui.view import Layout
-from brats_viewer.worker import Worker
 
 SCENE = "brats_viewer.render.scene"
 NO_OPENGL = "The 3D view needs OpenGL, which is not available here.\nEverything else works without it."
@@ -48,7 +48,7 @@ class VolumePane(QWidget):
         self.setCursor(Qt.CursorShape.OpenHandCursor)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         desk.workspace.case_changed.connect(self._start)
-        desk.workspace.outline_arrived.connect(self._face_tumour)
+        desk.workspace.segmentation_arrived.connect(self._face_tumour)
         for signal in (desk.workspace.step_finished, desk.workspace.activity.changed, desk.view.changed):
             signal.connect(self._request_soon)
 

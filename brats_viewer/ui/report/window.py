@@ -19,13 +19,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from brats_viewer import wording
-from brats_viewer.case import Case
+from brats_viewer.case.state import Case
 from brats_viewer.core.clinical import LONGEST_TEXT
 from brats_viewer.core.errors import InputError, describe
-from brats_viewer.core.progress import Progress
-from brats_viewer.core.report_style import PAPERS, chosen_style, read_logo, save_style
-from brats_viewer.jobs import Job
+from brats_viewer.export.report.style import PAPERS, chosen_style, read_logo, save_style
+from brats_viewer.runtime.jobs import Job
+from brats_viewer.runtime.progress import Progress
+from brats_viewer.text import results as results_text
 from brats_viewer.ui import dialogs
 from brats_viewer.ui.menus.export import export_report
 from brats_viewer.ui.report.editor import ReportEditor, button, row
@@ -103,14 +103,14 @@ class ReportWindow(QDialog):
         self._cancel_preview()
         self.is_current = False
         self.pages.setEnabled(self._shown_revision == self._case.mask.revision)
-        self.status.setText(wording.review_status(self._case.sign_off))
+        self.status.setText(results_text.review_status(self._case.sign_off))
         self.logo.setText("Remove logo" if style.logo else "Logo…")
         self.sign_off.setEnabled(self._workspace.can_edit)
         if not (results.is_current and (current := results.latest)):
             return
 
         def draw(_: Progress) -> list[QImage]:
-            from brats_viewer.export.report import report_pages
+            from brats_viewer.export.report.pdf import report_pages
 
             return [QImage.fromData(page) for page in report_pages(current, style, _PREVIEW_PPI * ratio)]
 

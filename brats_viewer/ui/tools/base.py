@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from brats_viewer.core.boxes import Voxel
-from brats_viewer.core.orientation import Plane
+from brats_viewer.case.snapshot import Snapshot
+from brats_viewer.core.geometry.boxes import Voxel
+from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.editing.brush import nearest_voxel
 from brats_viewer.editing.patch import Patch
-from brats_viewer.results import Snapshot
 from brats_viewer.ui.navigation import Navigator
 from brats_viewer.ui.view import Point, ViewState
 from brats_viewer.ui.workspace import Workspace

@@ -2,9 +2,9 @@
 
 import math
 
-from brats_viewer.core.diameters import SHORTEST_MM, Diameters, Point
-from brats_viewer.core.orientation import Plane
-from brats_viewer.features.findings import Findings
+from brats_viewer.core.geometry.orientation import Plane
+from brats_viewer.features.lesions.diameters import SHORTEST_MM, Diameters, Point
+from brats_viewer.features.lesions.findings import Findings
 from brats_viewer.ui.tools.base import Pointer, Tool
 
 _GRIP_PIXELS = 9

@@ -6,14 +6,14 @@ from operator import itemgetter
 
 import numpy as np
 
-from brats_viewer.core.boxes import contains
-from brats_viewer.core.orientation import Plane
+from brats_viewer.case.snapshot import Snapshot
+from brats_viewer.core.geometry.boxes import contains
+from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.editing import regions
 from brats_viewer.editing.adaptive import adapt_to_image
 from brats_viewer.editing.brush import brush
 from brats_viewer.editing.patch import Patch
 from brats_viewer.editing.smart_click import smart_click
-from brats_viewer.results import Snapshot
 from brats_viewer.ui.tools.base import Pointer, Tool, start_edit
 from brats_viewer.ui.tools.diameters import DiameterTool
 from brats_viewer.ui.view import Drawing, Point
@@ -187,7 +187,7 @@ class SmartClick(ClickTool):
     hint = "Click the middle of a missed or mislabelled area to label it in 3D. Right-click removes a wrong area."
 
     def work(self, at: Pointer, label: int) -> Callable[[Snapshot], Patch]:
-        return lambda snapshot: smart_click(snapshot.study, snapshot.labels, snapshot.outline, at.voxel, label)
+        return lambda snapshot: smart_click(snapshot.study, snapshot.labels, snapshot.segmentation, at.voxel, label)
 
 
 TOOLS: dict[str, type[Tool]] = {

@@ -7,14 +7,14 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QDockWidget, QHeaderView, QPushButton, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
 
-from brats_viewer.batch.worklist import State, stored_state, stored_states
-from brats_viewer.core.progress import Progress
 from brats_viewer.intake.cohort import patient_folders, patient_ids
+from brats_viewer.runtime.progress import Progress
 from brats_viewer.ui import theme
 from brats_viewer.ui.opener import Opener
 from brats_viewer.ui.theme import label, styled
 from brats_viewer.ui.worklist.prefetch import Prefetcher
 from brats_viewer.ui.workspace import Workspace
+from brats_viewer.workflows.batch.worklist import State, stored_state, stored_states
 
 _COLOURS = {
     State.NEW: theme.QUIET,
@@ -136,7 +136,7 @@ class Worklist(QDockWidget):
         results = self._workspace.results
         if self.states and results.is_current and results.latest:
             snapshot, corrected = results.latest.snapshot, bool(results.latest.corrections.total_ml)
-            self._set_state(snapshot.study.folder, State.of(snapshot.outline, corrected, bool(snapshot.sign_off)))
+            self._set_state(snapshot.study.folder, State.of(snapshot.segmentation, corrected, bool(snapshot.sign_off)))
             self._prepare_next()
 
     def _prepare_next(self) -> None:

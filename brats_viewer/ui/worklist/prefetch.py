@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from brats_viewer.batch.worklist import State, store_outline, stored_state
-from brats_viewer.core.outline import Outline
-from brats_viewer.core.progress import Progress
+from brats_viewer.core.segmentation import Segmentation
 from brats_viewer.core.study import Study
 from brats_viewer.intake.cohort import files_stamp
-from brats_viewer.jobs import Job
-from brats_viewer.opening import load_study
+from brats_viewer.runtime.jobs import Job
+from brats_viewer.runtime.progress import Progress
 from brats_viewer.segmentation.pipeline import segment
 from brats_viewer.ui.workspace import Workspace
+from brats_viewer.workflows.batch.worklist import State, store_segmentation, stored_state
+from brats_viewer.workflows.opening import load_study
 
 
 class Prefetcher:
@@ -54,9 +54,9 @@ class Prefetcher:
         self._loaded = study, stamp
         self._on_state(place, state)
 
-        def done(outline: Outline) -> None:
+        def done(segmentation: Segmentation) -> None:
             if workspace.options == options:
-                store_outline(study, outline)
+                store_segmentation(study, segmentation)
                 self._on_state(place, stored_state(study.fingerprint))
 
         if state is State.NEW:

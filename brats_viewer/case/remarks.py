@@ -1,0 +1,52 @@
+"""What the reader writes and marks for the report."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from brats_viewer.core.geometry.orientation import Plane
+
+LONGEST_REMARK = 2000
+MOST_KEY_IMAGES = 24
+
+Point = tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class KeyImage:
+    """A view of one slice. It is drawn when the report is, so it shows the mask as it is then.
+
+    `plane` is the axis that is cut. `centre` and `rulers` are in voxel coordinates; None is the default for the scan.
+    """
+
+    plane: int
+    index: int
+    channel: str
+    window: tuple[float, float] | None = None
+    centre: Point | None = None
+    zoom: float = 1.0
+    outlined: bool = True
+    rulers: tuple[tuple[Point, ...], ...] = ()
+    caption: str = ""
+
+    @property
+    def title(self) -> str:
+        return f"{Plane(self.plane).title} {self.channel}, slice {self.index + 1}"
+
+
+@dataclass(frozen=True)
+class Remarks:
+    """`findings` is the reader's own paragraph, or empty. `findings_basis` tells which results it was written for."""
+
+    comments: str = ""
+    findings: str = ""
+    findings_basis: str = ""
+    key_images: tuple[KeyImage, ...] = ()
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any]) -> Self:
+        images = (KeyImage(**{k: _frozen(v) for k, v in image.items()}) for image in stored.get("key_images", ()))
+        return replace(cls(**stored), key_images=tuple(images))
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value

@@ -1,0 +1,57 @@
+"""Everything that is computed from a mask, bound to the state that it was computed from."""
+
+from dataclasses import dataclass
+
+from brats_viewer.case.snapshot import Corrections, Snapshot
+from brats_viewer.core.labels import TumourVolumes, count_labels
+from brats_viewer.features.extract import Features, Measurements, measure
+from brats_viewer.features.lesions.findings import Findings
+from brats_viewer.features.paper_sets import AGE
+from brats_viewer.runtime.progress import Progress, no_progress
+from brats_viewer.runtime.stopwatch import Stopwatch
+from brats_viewer.runtime.worker import Caller, call_here
+from brats_viewer.survival.estimate import Withheld, estimate_for
+from brats_viewer.survival.model import SurvivalEstimate
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """`findings` have the reader's diameters where there are any; `measurements.findings` are the automatic ones."""
+
+    snapshot: Snapshot
+    volumes: TumourVolumes
+    corrections: Corrections
+    measurements: Measurements
+    findings: Findings
+    survival: SurvivalEstimate | Withheld
+
+    @property
+    def features(self) -> Features:
+        return self.measurements.features
+
+    def value_of(self, name: str) -> float | None:
+        """A feature, or the age, which the papers count as one."""
+        return self.snapshot.clinical.age_years if name == AGE else self.features[name]
+
+
+def compute_results(
+    snapshot: Snapshot,
+    earlier: Results | None = None,
+    progress: Progress = no_progress,
+    stopwatch: Stopwatch | None = None,
+    call: Caller = call_here,
+) -> Results:
+    """`earlier` results of the same study lend whatever has not changed since."""
+    stopwatch, study, labels = stopwatch or Stopwatch(), snapshot.study, snapshot.labels
+    with stopwatch.timing("features"):
+        if earlier and earlier.snapshot.study is study and earlier.snapshot.revision == snapshot.revision:
+            volumes, corrections, measurements = earlier.volumes, earlier.corrections, earlier.measurements
+        else:
+            volumes = TumourVolumes.from_counts(count_labels(labels)).as_seen(study.shows_oedema)
+            corrections = Corrections.of(snapshot)
+            measurements = measure(study, labels, earlier.measurements if earlier else None, progress, call)
+        findings = measurements.findings.with_drawn(snapshot.drawn_diameters)
+    with stopwatch.timing("survival"):
+        features, choice = measurements.features, snapshot.survival_choice
+        survival = estimate_for(study, snapshot.clinical, volumes, features, choice, labels=labels)
+    return Results(snapshot, volumes, corrections, measurements, findings, survival)

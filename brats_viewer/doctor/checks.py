@@ -1,0 +1,160 @@
+"""Try out what the program depends on, and tell what was found. Nothing here names a patient."""
+
+import platform
+import sys
+from collections.abc import Callable, Iterator
+from importlib.util import find_spec
+from tempfile import TemporaryFile
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from brats_viewer import __version__
+from brats_viewer.core.errors import InputError, describe
+from brats_viewer.runtime import display
+from brats_viewer.runtime.cores import usable_cores
+from brats_viewer.runtime.paths import data_folder
+from brats_viewer.runtime.progress import no_progress
+from brats_viewer.runtime.worker import Worker, WorkerStopped
+
+_SCRIPTS = {"Latin": "Zoë", "Greek": "Ζωή", "Cyrillic": "Зоя", "Hebrew": "זואי", "Arabic": "زوي"}
+_SCRIPTS |= {"Devanagari": "ज़ोई", "Thai": "โซอี", "Chinese": "佐伊", "Japanese": "ゾーイ", "Korean": "조이"}
+_EXTRAS = {"radiomics": "radiomics", "monai": "monai", "cluster": "distributed"}
+
+
+class Finding(NamedTuple):
+    """With a `limit` the program works but for one thing; a `problem` stops its main job."""
+
+    text: str
+    state: Literal["ok", "limit", "problem"] = "ok"
+
+
+def examine() -> Iterator[tuple[str, Finding]]:
+    checks: dict[str, Callable[[], Finding]] = {
+        "Program": _program,
+        "Window": _window,
+        "GPU": _gpu,
+        "OpenGL": _opengl,
+        "Decoders": _decoders,
+        "Segmentation": _segmentation,
+        "Features": _features,
+        "Survival": _survival,
+        "Fonts": _fonts,
+        "Case store": _store,
+        "Extras": _extras,
+    }
+    for title, check in checks.items():
+        try:
+            yield title, check()
+        except Exception as error:  # noqa: BLE001 - a broken part is what this looks for
+            yield title, Finding(describe(error), "problem")
+
+
+def _program() -> Finding:
+    kind = "desktop build" if getattr(sys, "frozen", False) else f"Python {platform.python_version()}"
+    return Finding(f"BraTS Viewer {__version__}, {kind}, {platform.platform(terse=True)}, {usable_cores()} cores")
+
+
+def _window() -> Finding:
+    obstacle = display.window_obstacle()
+    return Finding(obstacle, "limit") if obstacle else Finding("A display and Qt's libraries are there.")
+
+
+def _gpu() -> Finding:
+    import torch
+
+    from brats_viewer.runtime.precision import precision_on
+    from brats_viewer.segmentation.inference import choose_device
+
+    device = choose_device("auto")
+    if device != "cpu":
+        return Finding(torch.cuda.get_device_name() if device == "cuda" else "Apple's GPU")
+    why = "none that torch can use" if torch.version.cuda else "this torch is built without CUDA"
+    return Finding(f"None ({why}). Networks run on the CPU, in {str(precision_on(device)).removeprefix('torch.')}.")
+
+
+def _opengl() -> Finding:
+    worker = Worker()
+    try:
+        return Finding(worker.call("brats_viewer.render.scene", "renderer_name", progress=no_progress))
+    except WorkerStopped:
+        return Finding("None. The window has no 3D view; everything else works.", "limit")
+    finally:
+        worker.close()
+
+
+def _decoders() -> Finding:
+    import imagecodecs
+    import SimpleITK
+
+    picture = np.arange(64 * 64, dtype=np.uint16).reshape(64, 64)
+    decoded = {
+        "JPEG": imagecodecs.jpeg_decode(imagecodecs.jpeg8_encode(picture, lossless=True, bitspersample=16)),
+        "JPEG-LS": imagecodecs.jpegls_decode(imagecodecs.jpegls_encode(picture)),
+        "JPEG 2000": imagecodecs.jpeg2k_decode(imagecodecs.jpeg2k_encode(picture, reversible=True)),
+    }
+    if wrong := [name for name, pixels in decoded.items() if not np.array_equal(pixels, picture)]:
+        return Finding(f"{', '.join(wrong)} gave wrong pixels.", "problem")
+    return Finding(f"DICOM in {', '.join(decoded)}. ITK {SimpleITK.Version.ITKVersionString()} aligns scans.")
+
+
+def _segmentation() -> Finding:
+    from brats_viewer.segmentation.inference import warm_up
+    from brats_viewer.segmentation.models.library import all_cards
+    from brats_viewer.segmentation.options import DEFAULT_OPTIONS
+
+    warm_up(DEFAULT_OPTIONS, no_progress)
+    cards = all_cards().values()
+    installed, absent = (
+        ", ".join(card.name for card in cards if card.is_installed is state) for state in (True, False)
+    )
+    return Finding(f"{installed}. Not installed: {absent}." if absent else f"{installed}.")
+
+
+def _features() -> Finding:
+    from brats_viewer.features import tasks
+    from brats_viewer.features.atlas.regions import atlas_array
+    from brats_viewer.features.radiomics import kernels
+
+    tasks.warm_up(no_progress)
+    atlas_array("regions")
+    return Finding(f"The atlas is there. Compiled kernels are kept in {kernels.count_textures.stats.cache_path}")
+
+
+def _survival() -> Finding:
+    from brats_viewer.survival.library import load_model, model_files
+
+    for name in (names := list(model_files())):
+        load_model(name)
+    return Finding(f"{', '.join(names)}.")
+
+
+def _fonts() -> Finding:
+    from brats_viewer.export.report.templates import can_print
+
+    found = [script for script, sample in _SCRIPTS.items() if can_print(sample)]
+    text = f"Reports can print {', '.join(found)}."
+    if missing := [script for script in _SCRIPTS if script not in found]:
+        return Finding(f"{text} Install the Noto fonts for {', '.join(missing)}.", "limit")
+    return Finding(text)
+
+
+def _store() -> Finding:
+    import shutil
+
+    from brats_viewer.store.catalogue import stored_cases
+
+    folder = data_folder()
+    existing = next(place for place in (folder, *folder.parents) if place.exists())
+    try:
+        TemporaryFile(dir=existing).close()
+    except OSError as error:
+        raise InputError(f"{folder} cannot be written ({error.strerror}), so corrections would not be kept.") from error
+    cases = stored_cases()
+    text = f"{folder}: {len(cases)} stored, {shutil.disk_usage(existing).free / 1e9:.0f} GB free."
+    unreadable = sum(case.folder is None for case in cases)
+    return Finding(f"{text} Unreadable: {unreadable}.", "limit") if unreadable else Finding(text)
+
+
+def _extras() -> Finding:
+    return Finding(", ".join(f"{extra}: {'yes' if find_spec(module) else 'no'}" for extra, module in _EXTRAS.items()))

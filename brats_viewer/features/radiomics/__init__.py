@@ -1,0 +1,1 @@
+"""Shape, intensity and texture features."""

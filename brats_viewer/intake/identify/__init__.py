@@ -1,0 +1,1 @@
+"""Which examination to open, and which series is which sequence."""

@@ -1,0 +1,64 @@
+"""A volume that might be one of the four sequences, known by its headers alone."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from brats_viewer.core.clinical import Clinical
+from brats_viewer.core.dicom_source import DicomSource
+from brats_viewer.core.geometry.volume import Grid
+from brats_viewer.core.study import Sequence
+from brats_viewer.intake.image import Image
+
+
+class Visit(NamedTuple):
+    """Whose scans, and of when. Empty strings are not known; `date` may be any label of a time point."""
+
+    patient_id: str = ""
+    name: str = ""
+    date: str = ""
+
+    @property
+    def folded(self) -> tuple[str, ...]:
+        return tuple(part.casefold() for part in self)
+
+    def is_part_of(self, other: "Visit") -> bool:
+        """Whether it says nothing that `other` does not."""
+        return all(mine in ("", theirs) for mine, theirs in zip(self.folded, other.folded, strict=True))
+
+    def conflicts_with(self, other: "Visit") -> bool:
+        return any(mine and theirs and mine != theirs for mine, theirs in zip(self.folded, other.folded, strict=True))
+
+    def __str__(self) -> str:
+        return ", ".join(filter(None, dict.fromkeys(self))) or "unnamed"
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """`key` is what `--t1c` and the like take: a file's path within the folder, or a DICOM series' number.
+
+    `set_aside` says why it is none of the four. `grid` is None when `read` is bound to fail, saying why.
+    `preview` gives one slice from the middle as (row, column). `stamp` changes when the content is replaced.
+    """
+
+    key: str
+    title: str
+    visit: Visit
+    guess: Sequence | None
+    set_aside: str | None
+    grid: Grid | None
+    read: Callable[[], Image]
+    preview: Callable[[], np.ndarray]
+    stamp: object
+    location: str
+    clinical: Clinical = field(default_factory=Clinical)
+    sex: str = ""
+    dicom: DicomSource | None = None
+
+    @property
+    def summary(self) -> str:
+        if self.set_aside or self.grid is None:
+            return self.set_aside or "unreadable"
+        return " × ".join(f"{spacing:.2g}" for spacing in self.grid.spacing_mm) + " mm"

@@ -1,0 +1,100 @@
+"""What a folder or a zip holds, from names and headers."""
+
+import hashlib
+import os
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+
+from brats_viewer.core.errors import InputError
+from brats_viewer.core.study import Sequence
+from brats_viewer.intake.entries import Entry, file_on_disk, is_zip, list_entries
+from brats_viewer.intake.formats import EXTENSION
+from brats_viewer.intake.identify import naming
+from brats_viewer.intake.identify.file_series import series_in_file, stem_of
+from brats_viewer.intake.identify.series import Series, Visit
+from brats_viewer.intake.image import reading
+from brats_viewer.runtime.progress import Progress, no_progress
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """`place` is the folder, zip or four-channel file that was opened. `label_maps` are by their paths within it."""
+
+    place: Path
+    series: tuple[Series, ...]
+    label_maps: dict[str, Entry]
+    files: tuple[Path, ...]
+
+
+def locate(path: Path | str) -> Path:
+    """The place to open for `path`: a single slice or sequence stands for its folder."""
+    place = Path(path).expanduser().resolve()
+    if not place.exists():
+        raise InputError(f"{place} does not exist.")
+    if place.is_dir() and os.access(place, os.R_OK) and not any(place.iterdir()):
+        raise InputError(f"{place} is empty. Choose a folder or zip with one patient's scans.")
+    if place.is_dir() or is_zip(place):
+        return place
+    if EXTENSION.search(place.name):
+        return place if len(series_in_file(place.name, place)) == len(Sequence) else place.parent
+    with reading(place.name, "a scan"), place.open("rb") as stream:
+        if stream.read(132)[128:] != b"DICM":
+            raise InputError(f"{place.name} is not a scan or a zip. Choose the patient's folder.")
+    return place.parent
+
+
+def survey(path: Path | str, progress: Progress = no_progress) -> Survey:
+    place = locate(path)
+    if not (place.is_dir() or is_zip(place)):
+        return _survey(place, {place.name: place}, progress)
+    # Beside a complete set of volumes, subfolders hold derived copies and earlier results.
+    if place.is_dir():
+        on_top = list_entries(place, "*")
+        volumes = _survey(place, {name: entry for name, entry in on_top.items() if EXTENSION.search(name)}, progress)
+        if any(series.guess is Sequence.T1C for series in volumes.series):
+            return replace(volumes, files=tuple(map(file_on_disk, on_top.values())))
+    found = _survey(place, list_entries(place), progress)
+    if not found.series:
+        raise InputError(f"{place} holds no DICOM, NIfTI, NRRD or MetaImage scans. Choose one patient's scans.")
+    return found
+
+
+def signature(series: list[Series]) -> str:
+    """The same for the same files, and different once any of them is replaced."""
+    return hashlib.sha256(repr([(each.key, each.stamp) for each in series]).encode()).hexdigest()
+
+
+def _survey(place: Path, entries: dict[str, Entry], progress: Progress) -> Survey:
+    # One of a volume and its unpacked copy is enough.
+    volumes = {stem_of(name): name for name in entries if EXTENSION.search(name)}.values()
+    label_maps = {name: entries[name] for name in volumes if naming.is_label_map(stem_of(entries[name].name))}
+    series = [each for name in volumes if name not in label_maps for each in series_in_file(name, entries[name])]
+    series = _told_apart_by_folder(series)
+    if others := {name: entry for name, entry in entries.items() if not EXTENSION.search(name)}:
+        from brats_viewer.intake.dicom.series import dicom_series
+
+        scans, segmentations = dicom_series(others, progress)
+        series, label_maps = series + scans, label_maps | segmentations
+    return Survey(place, tuple(series), label_maps, tuple({file_on_disk(entry) for entry in entries.values()}))
+
+
+def _told_apart_by_folder(series: list[Series]) -> list[Series]:
+    """Where names do not say whose they are, folders that each hold several sequences are different studies."""
+    guesses = defaultdict(set)
+    for each in series:
+        if each.guess and not each.visit.date:
+            guesses[str(PurePosixPath(each.location).parent)].add(each.guess)
+    studies = [folder for folder, sequences in guesses.items() if len(sequences) > 1]
+    if len(studies) < 2:
+        return series
+
+    def placed(each: Series) -> Series:
+        folder = str(PurePosixPath(each.location).parent)
+        if folder not in studies:
+            return each
+        return replace(
+            each, visit=Visit(each.visit.patient_id, date=folder) if each.visit.patient_id else Visit(folder)
+        )
+
+    return [placed(each) for each in series]

@@ -1,0 +1,1 @@
+"""Put the sequences on one grid, aligned, and find the brain."""

@@ -1,1 +1,0 @@
-"""Train, evaluate and apply survival models on users' tables and cohort folders."""

@@ -1,0 +1,1 @@
+"""What any long-running program needs: jobs, helper processes, progress, paths and atomic files."""

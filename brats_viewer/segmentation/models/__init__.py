@@ -1,0 +1,1 @@
+"""Models' cards, and finding and installing their weights."""

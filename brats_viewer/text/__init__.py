@@ -1,0 +1,1 @@
+"""Every sentence and rounding that the panel, the report and the console share."""

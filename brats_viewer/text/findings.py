@@ -1,0 +1,80 @@
+"""The report's findings paragraph: the automatic one, or the reader's for as long as it describes this mask."""
+
+import hashlib
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+from brats_viewer.case.remarks import Remarks
+from brats_viewer.case.results import Results
+from brats_viewer.core.geometry.packed import Packed
+from brats_viewer.text import results as results_text
+from brats_viewer.text.lesions import BY_READER, diameters_text, location_sentence, measurable_text
+from brats_viewer.text.words import millilitres
+
+OUTDATED = (
+    "The outline or the measurements changed after the reader edited the findings, "
+    "so the report has the automatic paragraph. The reader's text is kept in the case."
+)
+
+
+class Paragraph(NamedTuple):
+    """`outdated` says that the reader wrote one for other results, and that `text` is the automatic one instead."""
+
+    text: str
+    by_reader: bool
+    outdated: bool
+
+
+def findings_of(results: Results) -> Paragraph:
+    remarks = results.snapshot.remarks
+    if remarks.findings and remarks.findings_basis == findings_basis(results):
+        return Paragraph(remarks.findings, by_reader=True, outdated=False)
+    return Paragraph(automatic_findings(results), by_reader=False, outdated=bool(remarks.findings))
+
+
+def with_findings(remarks: Remarks, text: str, seen: Results) -> Remarks:
+    """The reader's `text`, written in sight of the results `seen`."""
+    if text.strip() in ("", automatic_findings(seen)):
+        return replace(remarks, findings="", findings_basis="")
+    return replace(remarks, findings=text, findings_basis=findings_basis(seen))
+
+
+def findings_basis(results: Results) -> str:
+    """By content, so that undoing a change makes the reader's text hold again."""
+    mask = Packed.of(results.snapshot.labels)
+    lengths = [lesion.diameters and lesion.diameters.lengths_mm for lesion in results.findings.lesions]
+    facts = repr(([(side.start, side.stop) for side in mask.box], lengths, results.snapshot.clinical.postoperative))
+    return hashlib.sha256(facts.encode() + mask.values().tobytes()).hexdigest()
+
+
+def automatic_findings(results: Results) -> str:
+    if empty := results_text.empty_finding(results):
+        return empty
+    volumes, lesions = results.volumes, results.findings.lesions
+    sentences = [location_sentence(results.findings) or "Only specks are outlined, too small to be called a lesion."]
+    if measured := [lesion for lesion in lesions if lesion.diameters]:
+        largest = max(measured, key=lambda lesion: math.prod(lesion.diameters.lengths_mm) if lesion.diameters else 0)
+        subject = "The largest enhancing lesion" if len(measured) > 1 else "The enhancing lesion"
+        size = f"{diameters_text(largest)} in the axial plane{f', as {BY_READER}' * largest.by_reader}"
+        sentences.append(f"{subject} is {size}; by RANO it is {measurable_text(largest)}.")
+    necrosis = f"{millilitres(volumes.necrosis_ml)} of necrotic or non-enhancing tumour"
+    if volumes.enhancing_ml:
+        rest = f"with {necrosis}" if volumes.necrosis_ml else "without necrosis"
+        sentences.append(f"Enhancing tumour amounts to {millilitres(volumes.enhancing_ml)}, {rest}.")
+    else:
+        sentences.append(f"No enhancing tumour is outlined{f'; there is {necrosis}' if volumes.necrosis_ml else ''}.")
+    if volumes.oedema_ml is None or volumes.whole_ml is None:
+        sentences.append("Oedema cannot be assessed without a T2 or a FLAIR.")
+    elif not volumes.oedema_ml:
+        sentences.append("No oedema is outlined.")
+    elif volumes.core_ml:
+        sentences.append(
+            f"Oedema or infiltration adds {millilitres(volumes.oedema_ml)}, "
+            f"for a whole tumour of {millilitres(volumes.whole_ml)}."
+        )
+    else:
+        sentences.append(f"The T2/FLAIR abnormality amounts to {millilitres(volumes.oedema_ml)}.")
+    if results.snapshot.clinical.postoperative:
+        sentences.append("The scan is post-operative, so the outline may include changes due to treatment.")
+    return " ".join(sentences)

@@ -1,0 +1,123 @@
+"""Results in the words and roundings that the panel, the report and the command line all use."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from brats_viewer.case.results import Results
+from brats_viewer.case.snapshot import SignOff
+from brats_viewer.core.labels import Compartment, TumourVolumes
+from brats_viewer.core.segmentation import Source
+from brats_viewer.core.study import Study
+from brats_viewer.features.catalogue import CATALOGUE
+from brats_viewer.features.extract import needs_oedema
+from brats_viewer.features.paper_sets import AGE, entry_of
+from brats_viewer.features.tasks import FEWEST_VOXELS
+from brats_viewer.text import lesions as lesion_text
+from brats_viewer.text import survival as survival_text
+from brats_viewer.text.words import millilitres
+
+RESEARCH_ONLY = "Research use only. Not a medical device."
+SYNTHETIC = "SYNTHETIC PATIENT: generated images, not a real person"
+
+
+class VolumeRow(NamedTuple):
+    title: str
+    volume_ml: float | None
+    compartment: Compartment | None
+
+    @property
+    def text(self) -> str:
+        return "withheld" if self.volume_ml is None else millilitres(self.volume_ml)
+
+
+def volume_rows(volumes: TumourVolumes) -> list[VolumeRow]:
+    return [
+        *(VolumeRow(compartment.title, volumes.of(compartment), compartment) for compartment in Compartment),
+        VolumeRow("Tumour core", volumes.core_ml, None),
+        VolumeRow("Whole tumour", volumes.whole_ml, None),
+    ]
+
+
+def empty_finding(results: Results) -> str | None:
+    """What to say when the mask is empty."""
+    if results.volumes.whole_ml or results.volumes.core_ml:
+        return None
+    by_model = results.snapshot.segmentation.source is Source.MODEL and not results.corrections.total_ml
+    found = "No tumour found by the model" if by_model else "No tumour is outlined"
+    return f"{found}. This does not rule out disease: small, faint or non-enhancing lesions can be missed."
+
+
+def segmentation_status(results: Results) -> str:
+    """Where the mask came from, and what was done to it."""
+    segmentation, changes = results.snapshot.segmentation, results.corrections
+    if segmentation.source is Source.NONE:
+        return "Drawn by the reader." if changes.total_ml else "No outline."
+    origin = (
+        f"Automatic ({segmentation.name})"
+        if segmentation.source is Source.MODEL
+        else f"From the file {segmentation.name}"
+    )
+    if not changes.total_ml:
+        return f"{origin}, not corrected."
+    amounts = (f"{millilitres(ml)} {how}" for how, ml in changes.by_kind_ml.items() if ml)
+    return f"{origin}, corrected: {', '.join(amounts)}."
+
+
+def review_status(sign_off: SignOff | None) -> str:
+    if sign_off is None:
+        return "Not signed off."
+    changed = f"{millilitres(sign_off.corrected_ml)} changed" if sign_off.corrected_ml else "nothing changed"
+    return f"Signed off by {sign_off.reader} on {datetime.fromisoformat(sign_off.time):%Y-%m-%d %H:%M}, {changed}."
+
+
+def preparation(study: Study) -> str:
+    """What intake did to the scans."""
+    steps = ", ".join(study.preparation)
+    return f"{steps[:1].upper()}{steps[1:]}." if steps else "Used as supplied."
+
+
+def warnings(results: Results) -> list[str]:
+    return [*results.snapshot.study.warnings, *results.snapshot.segmentation.notes]
+
+
+def console_summary(results: Results) -> list[str]:
+    study, survival = results.snapshot.study, results.survival
+    lines = [SYNTHETIC] if study.synthetic else []
+    lines += [f"Scans: {preparation(study)}"] if study.preparation else []
+    lines += [segmentation_status(results), *filter(None, [empty_finding(results)])]
+    lines += [f"  {row.title:<26}{row.text:>10}" for row in volume_rows(results.volumes)]
+    if results.findings.lesions:
+        lines.append(lesion_text.location_sentence(results.findings))
+        lines += [f"  {line}" for line in lesion_text.lesion_lines(results.findings)]
+    lines += survival_text.console_lines(survival)
+    return [*lines, *(f"Note: {warning}" for warning in warnings(results)), RESEARCH_ONLY]
+
+
+def feature_text(results: Results, name: str, *, with_unit: bool = False) -> str:
+    """The value, or why there is none. `name` is the catalogue's, or `AGE`."""
+    if (value := results.value_of(name)) is not None:
+        return f"{_number(float(value))} {entry_of(name).feature.unit if with_unit else ''}".strip()
+    if name == AGE:
+        return "not given"
+    group = CATALOGUE[name].group
+    if needs_oedema(name) and results.volumes.oedema_ml is None:
+        return "withheld"
+    if group.prefix == "atlas":
+        return "no atlas fit"
+    voxels = round(1000 * sum(results.volumes.of(part) or 0 for part in group.region.labels))
+    if not voxels or group.prefix == "ratio":
+        return "absent"
+    if voxels < FEWEST_VOXELS:
+        return "too small"
+    if group.sequence and group.sequence not in results.snapshot.study.scans:
+        return "no scan"
+    return "no rim" if group.prefix == "rim" else "undefined"
+
+
+def _number(value: float) -> str:
+    size = abs(value)
+    if size >= 1e6:
+        return f"{value:.2e}".replace("e+0", "e").replace("e+", "e")
+    if 0 < size < 0.01:
+        return f"{value:.2e}".replace("e-0", "e-")
+    return f"{value:.{0 if size >= 1000 or value.is_integer() else 1 if size >= 10 else 2 if size >= 1 else 3}f}"

@@ -1,0 +1,1 @@
+"""Fit and score survival models on users' tables and cohort folders."""

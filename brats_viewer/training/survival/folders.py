@@ -1,0 +1,53 @@
+"""Measure the patients of a cohort folder as the window would."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from brats_viewer.case.results import compute_results
+from brats_viewer.case.state import Case
+from brats_viewer.core.errors import InputError
+from brats_viewer.core.study import Sequence
+from brats_viewer.intake.label_maps.loading import load_label_map
+from brats_viewer.runtime.pool import in_processes
+from brats_viewer.segmentation.options import SegmentationOptions
+from brats_viewer.segmentation.pipeline import segment
+from brats_viewer.survival.images import small_image
+from brats_viewer.survival.inputs import Subject
+from brats_viewer.workflows.opening import load_study
+
+
+@dataclass(frozen=True)
+class Measuring:
+    """A patient's own label map is used unless there is none or `segment` is set. `voxel_mm` asks for CNN images."""
+
+    options: SegmentationOptions
+    segment: bool = False
+    labels: str | None = None
+    voxel_mm: int | None = None
+
+
+def measure_all(patients: list[Path], measuring: Measuring, jobs: int) -> Iterator[Subject | str]:
+    """For a patient who cannot be measured, the reason."""
+    return in_processes(_measure, [(patient, measuring) for patient in patients], jobs)
+
+
+def _measure(patient: Path, measuring: Measuring) -> Subject | str:
+    try:
+        study = load_study(patient, needs_t1c=True)
+        case = Case(study)
+        if measuring.segment or not study.label_maps:
+            case.use(segment(study, measuring.options))
+        elif len(study.label_maps) > 1:
+            return "There are several label maps. Keep one, or use --segment."
+        else:
+            case.use(load_label_map(study.label_maps[0], study, measuring.labels))
+        results = compute_results(case.snapshot())
+    except InputError as error:
+        return str(error)
+    subject = Subject(study.clinical, results.volumes, dict(results.features))
+    if not measuring.voxel_mm:
+        return subject
+    if len(study.scans) < len(Sequence):
+        return "A CNN needs all four sequences."
+    return replace(subject, image=small_image(study, results.snapshot.labels, measuring.voxel_mm))

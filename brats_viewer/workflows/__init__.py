@@ -1,0 +1,1 @@
+"""Whole tasks, the same for the window, the command line and Python."""

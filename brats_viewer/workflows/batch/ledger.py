@@ -1,0 +1,142 @@
+"""A batch's output folder: what is done already, and whether it still holds."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from brats_viewer.core.errors import InputError
+from brats_viewer.export.folder import FILE_NAMES, write_folder
+from brats_viewer.intake.cohort import files_stamp
+from brats_viewer.intake.entries import stamp
+from brats_viewer.runtime.files import STAGING_PREFIX, check_destinations, write_files
+from brats_viewer.runtime.paths import case_file
+from brats_viewer.store.catalogue import StoredCase
+from brats_viewer.tables.writer import csv_bytes
+from brats_viewer.workflows.batch.task import BatchOptions, Outcome, Task
+
+FORMAT_VERSION = 1
+TABLE = "cohort.csv"
+MARKER = ".batch.json"
+_RECORD = ".row.json"
+
+
+class Ledger:
+    """A patient's record is the last of its files to appear, so one that is there vouches for the others."""
+
+    def __init__(self, out: Path, cohort: Path, options: BatchOptions, stored: list[StoredCase]) -> None:
+        self._out = out
+        self._patients: list[str] = []
+        self._identity = _digest(str(cohort), asdict(options), list(map(_content_digest, options.files())))
+        # Taken before any case is read, so that an edit made during the batch shows the next time.
+        self._case_stamps = {case.fingerprint: _file_stamp(case_file(case.fingerprint)) for case in stored}
+        self._cases_in: dict[Path | None, list[str]] = {}
+        for case in stored:
+            self._cases_in.setdefault(case.folder, []).append(case.fingerprint)
+
+    @contextmanager
+    def claimed(self, tasks: list[Task], overwrite: bool) -> Iterator[None]:
+        """Refuses to replace anything but this very batch's own files, unless `overwrite` is set."""
+        marker = _read(self._out / MARKER)
+        resuming = marker.get("identity") == self._identity
+        if marker and not (resuming or overwrite):
+            raise InputError(
+                f"{self._out} holds a batch of another cohort, or with other options, models or version. "
+                "Choose another folder, or replace it with --overwrite."
+            )
+        is_our_table = resuming and _content_digest(self._out / TABLE) in marker.get("tables", ())
+        check_destinations([self._out / TABLE], (), overwrite or is_our_table)
+        known = set(marker.get("patients", ()) if resuming else ())
+        new = (self._out / task.id / name for task in tasks if task.id not in known for name in FILE_NAMES)
+        check_destinations(new, (), overwrite)
+        try:
+            self._out.mkdir(parents=True, exist_ok=True)
+            lock = FileLock(self._out / ".batch.lock").acquire(timeout=0)
+        except Timeout:
+            raise InputError(f"Another batch is writing to {self._out}.") from None
+        except OSError as error:
+            raise InputError(f"Cannot write to {self._out}: {error.strerror}.") from error
+        with lock:
+            for folder in (self._out, *(self._out / task.id for task in tasks)):
+                for left_by_a_kill in folder.glob(f"{STAGING_PREFIX}*"):
+                    shutil.rmtree(left_by_a_kill, ignore_errors=True)
+            self._patients = sorted(known | {task.id for task in tasks})
+            write_files(self._out, self._marker(), (), overwrite=True)
+            yield
+
+    def inputs_of(self, task: Task) -> str:
+        """Changes when the patient's files, clinical entries or stored cases do."""
+        cases = {each: self._case_stamps[each] for each in self._cases_in.get(task.place.resolve(), ())}
+        return _digest(self._identity, asdict(task.clinical), files_stamp(task.place), cases)
+
+    def is_done(self, task: Task, inputs: str) -> bool:
+        folder = self._out / task.id
+        record = _read(folder / _RECORD)
+        return (
+            record.get("inputs") == inputs
+            and record["case"] == self._case_stamps.get(record["fingerprint"])
+            and all((folder / name).exists() for name in record["files"])
+        )
+
+    def enter(self, task: Task, inputs: str, outcome: Outcome) -> None:
+        record = {
+            "format_version": FORMAT_VERSION,
+            "inputs": inputs,
+            "fingerprint": outcome.fingerprint,
+            "case": self._case_stamps.get(outcome.fingerprint),
+            "files": list(outcome.files),
+            "row": outcome.row,
+        }
+        write_folder(self._out / task.id, outcome.files | {_RECORD: json.dumps(record).encode()}, (), overwrite=True)
+
+    def write_table(self, tasks: list[Task], failures: dict[str, str]) -> Path:
+        """A row for each patient, in the cohort's order. A failed one has only its error."""
+
+        def row(task: Task) -> dict[str, Any]:
+            return {} if task.id in failures else _read(self._out / task.id / _RECORD)["row"]
+
+        def lines() -> Iterator[list[object]]:
+            columns = list(next(filter(None, map(row, tasks)), {}))
+            yield ["id", "status", "error", *columns]
+            for task in tasks:
+                status = "failed" if task.id in failures else "ok"
+                yield [task.id, status, failures.get(task.id), *map(row(task).get, columns)]
+
+        table = csv_bytes(lines())
+        write_files(self._out, self._marker(hashlib.sha256(table).hexdigest()) | {TABLE: table}, (), overwrite=True)
+        return self._out / TABLE
+
+    def _marker(self, *tables: str) -> dict[str, bytes]:
+        """It knows the table by its content, so that one which the user has edited is not replaced."""
+        tables_known = [_content_digest(self._out / TABLE), *tables]
+        content = {"identity": self._identity, "patients": self._patients, "tables": tables_known}
+        return {MARKER: json.dumps({"format_version": FORMAT_VERSION, **content}).encode()}
+
+
+def _content_digest(path: Path) -> str | None:
+    with suppress(OSError), path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+    return None
+
+
+def _read(path: Path) -> dict[str, Any]:
+    """Empty for a file that is absent, damaged or of another version, whose work is then done again."""
+    with suppress(OSError, ValueError):
+        content = json.loads(path.read_bytes())
+        if isinstance(content, dict) and content.get("format_version") == FORMAT_VERSION:
+            return content
+    return {}
+
+
+def _file_stamp(path: Path) -> str:
+    return str(stamp(path)) if path.exists() else ""
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=repr).encode()).hexdigest()

@@ -1,0 +1,97 @@
+"""Analyse every patient of a cohort."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+from brats_viewer.core.clinical import Clinical
+from brats_viewer.core.errors import InputError, describe
+from brats_viewer.intake.cohort import patient_folders, patient_ids
+from brats_viewer.store.catalogue import stored_cases
+from brats_viewer.tables.clinical import ID_HEADINGS, clinical_of
+from brats_viewer.tables.ids import match_rows
+from brats_viewer.tables.reader import read_table
+from brats_viewer.workflows.batch.ledger import MARKER, Ledger
+from brats_viewer.workflows.batch.runners import ClusterRunner, LocalRunner
+from brats_viewer.workflows.batch.task import BatchOptions, Task
+
+
+class BatchPlan(NamedTuple):
+    """`strangers` are the table's ids that match no patient, and `unlisted` the patients that it has no row for."""
+
+    cohort: Path
+    out: Path
+    options: BatchOptions
+    tasks: list[Task]
+    strangers: list[str]
+    unlisted: list[str]
+
+
+class Summary(NamedTuple):
+    """`kept` counts the patients whose earlier results still held. `failures` are messages, by id."""
+
+    table: Path
+    kept: int
+    failures: dict[str, str]
+
+
+def plan_batch(cohort: Path, out: Path, clinical: Path | None, options: BatchOptions) -> BatchPlan:
+    """Everything that can be refused before any work."""
+    cohort, out = cohort.expanduser().resolve(), out.expanduser().resolve()
+    holds_results = out != cohort and out.is_relative_to(cohort) and (out / MARKER).exists()
+    places = [place for place in patient_folders(cohort) if not (holds_results and place.is_relative_to(out))]
+    ids, taken = patient_ids(cohort, places), set(places)
+    if out == cohort or any(taken.intersection([out / each, *(out / each).parents]) for each in ids):
+        raise InputError(f"Results in {out} would lie among the patients' scans. Choose another folder.")
+    entries, strangers = _clinical_entries(clinical, ids) if clinical else ({}, [])
+    tasks = [Task(each, place, entries.get(each, Clinical()), options) for each, place in zip(ids, places, strict=True)]
+    return BatchPlan(cohort, out, options, tasks, strangers, [each for each in ids if clinical and each not in entries])
+
+
+def run_batch(
+    plan: BatchPlan, scheduler: str | None, jobs: int | None, overwrite: bool, on_finished: Callable[[], object]
+) -> Summary:
+    """`on_finished` is called after each patient."""
+    stored = stored_cases()
+    ledger = Ledger(plan.out, plan.cohort, plan.options, stored)
+    runner = ClusterRunner(scheduler, stored, jobs) if scheduler else LocalRunner(jobs)
+
+    def work(task: Task) -> bool:
+        """Returns whether the earlier results were kept."""
+        inputs = ledger.inputs_of(task)
+        if not overwrite and ledger.is_done(task, inputs):
+            return True
+        ledger.enter(task, inputs, runner.analyse(task))
+        return False
+
+    kept, failures = 0, {}
+    with closing(runner), ledger.claimed(plan.tasks, overwrite):
+        threads = ThreadPoolExecutor(runner.slots)
+        try:
+            futures = {threads.submit(work, task): task for task in plan.tasks}
+            for future in as_completed(futures):
+                if error := future.exception():
+                    failures[futures[future].id] = " ".join(describe(error).split())
+                else:
+                    kept += future.result()
+                on_finished()
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+        return Summary(ledger.write_table(plan.tasks, failures), kept, dict(sorted(failures.items())))
+
+
+def _clinical_entries(path: Path, ids: list[str]) -> tuple[dict[str, Clinical], list[str]]:
+    table = read_table(path, ID_HEADINGS)
+    matches, entries = match_rows(table, ids), {}
+    if not matches.rows:
+        held = ", ".join(matches.strangers[:3]) or "none"
+        raise InputError(f"No id in {table.path.name} ({held}) matches a patient's folder ({', '.join(ids[:3])}).")
+    for patient, (first, *others) in matches.rows.items():
+        entries[patient] = clinical_of(table, first)
+        for other in others:
+            if clinical_of(table, other) != entries[patient]:
+                lines = f"lines {table.lines[first]} and {table.lines[other]}"
+                raise InputError(f"{table.path.name}, {lines}: the two rows for {patient} differ. Remove one.")
+    return entries, matches.strangers

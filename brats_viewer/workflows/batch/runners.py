@@ -1,0 +1,80 @@
+"""Where a batch's patients are analysed: in processes on this computer, or on a Dask cluster."""
+
+import os
+from collections.abc import Collection
+from contextlib import suppress
+from functools import partial
+from queue import LifoQueue
+
+from brats_viewer.core.errors import InputError
+from brats_viewer.runtime.cores import usable_cores
+from brats_viewer.runtime.progress import no_progress
+from brats_viewer.runtime.worker import Worker
+from brats_viewer.store.catalogue import StoredCase
+from brats_viewer.workflows.batch.task import Outcome, Task, analyse_with_threads
+
+_GB_PER_JOB = 3
+_MOST_DEFAULT_JOBS = 8
+_CONNECT_SECONDS = 10
+
+
+class LocalRunner:
+    """Each process keeps its models from one patient to the next. One that crashes costs that patient only."""
+
+    def __init__(self, jobs: int | None) -> None:
+        cores = usable_cores()
+        self.slots = jobs or max(min(cores, int(_memory_gb() / _GB_PER_JOB), _MOST_DEFAULT_JOBS), 1)
+        self._threads = max(cores // self.slots, 1)
+        self._workers = [Worker() for _ in range(self.slots)]
+        self._idle: LifoQueue[Worker] = LifoQueue()
+        for worker in self._workers:
+            self._idle.put(worker)
+
+    def analyse(self, task: Task) -> Outcome:
+        worker, function = self._idle.get(), analyse_with_threads
+        try:
+            return worker.call(function.__module__, function.__name__, task, self._threads, progress=no_progress)
+        finally:
+            self._idle.put(worker)
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.close()
+
+
+class ClusterRunner:
+    """Stored cases are on this computer only, so their patients are analysed here."""
+
+    slots = 256
+
+    def __init__(self, address: str, stored: Collection[StoredCase], jobs: int | None) -> None:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise InputError("--scheduler needs Dask. Install it with: pip install 'dask[distributed]'") from None
+        try:
+            self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"There is no Dask scheduler at {address} ({error}).") from error
+        self._fingerprints = frozenset(case.fingerprint for case in stored)
+        self._folders = {case.folder for case in stored}
+        self._local = LocalRunner(jobs)
+
+    def analyse(self, task: Task) -> Outcome:
+        from brats_viewer.workflows.batch.patient import analyse
+
+        if task.place.resolve() in self._folders:
+            return self._local.analyse(task)
+        # Dask would take a named tuple for a task of its own.
+        outcome = self._client.submit(partial(analyse, task, self._fingerprints), pure=False).result()
+        return outcome or self._local.analyse(task)
+
+    def close(self) -> None:
+        self._client.close()
+        self._local.close()
+
+
+def _memory_gb() -> float:
+    with suppress(AttributeError, ValueError, OSError):
+        return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 1e9
+    return 8  # Windows has no sysconf

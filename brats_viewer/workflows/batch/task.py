@@ -1,0 +1,57 @@
+"""One patient of a batch, as a worker gets it and as it comes back."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from brats_viewer import __version__
+from brats_viewer.core.clinical import Clinical
+from brats_viewer.export.report.style import ReportStyle
+from brats_viewer.runtime.progress import Progress
+from brats_viewer.segmentation.options import SegmentationOptions
+from brats_viewer.survival.choice import SurvivalChoice
+
+
+@dataclass(frozen=True)
+class BatchOptions:
+    segmentation: SegmentationOptions
+    survival: SurvivalChoice
+    style: ReportStyle
+    pyradiomics_params: Path | None = None
+    version: str = __version__
+
+    def files(self) -> list[Path]:
+        """Those that results depend on, and that can change under the same name."""
+        # Imported late, so that no library starts its threads before `analyse_with_threads` has set their number.
+        from brats_viewer.segmentation.models.plan import plan_for
+        from brats_viewer.survival.library import model_files
+
+        networks = plan_for(self.segmentation.model, self.segmentation.device).shares
+        survival = model_files().get(self.survival.model, Path(self.survival.model))
+        return [survival, *filter(None, [self.pyradiomics_params, *(card.weights for card in networks)])]
+
+
+class Task(NamedTuple):
+    id: str
+    place: Path
+    clinical: Clinical
+    options: BatchOptions
+
+
+class Outcome(NamedTuple):
+    """The files travel back as bytes, so only one process ever writes."""
+
+    fingerprint: str
+    files: dict[str, bytes]
+    row: dict[str, object]
+
+
+def analyse_with_threads(task: Task, threads: int, progress: Progress) -> Outcome | None:
+    """For a fresh process, whose libraries read these variables when they are first imported."""
+    for name in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
+        os.environ[f"{name}_NUM_THREADS"] = str(threads)
+    os.environ["ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS"] = str(threads)
+    from brats_viewer.workflows.batch.patient import analyse
+
+    return analyse(task)

@@ -1,0 +1,62 @@
+"""Estimate survival for every row of a table."""
+
+from collections import Counter
+from pathlib import Path
+
+from brats_viewer.core.errors import InputError
+from brats_viewer.core.labels import Compartment
+from brats_viewer.runtime.files import write_files
+from brats_viewer.survival.curves import CLASSES
+from brats_viewer.survival.estimate import Withheld, estimates
+from brats_viewer.survival.inputs import DEFINITIONS, FROM_VOLUMES
+from brats_viewer.survival.model import Model, SurvivalEstimate
+from brats_viewer.tables.clinical import CLINICAL_COLUMNS, ID_HEADINGS
+from brats_viewer.tables.outcomes import read_ids, read_subjects, volume_headings
+from brats_viewer.tables.reader import Table, read_table
+from brats_viewer.tables.writer import csv_bytes
+
+MOST_ROWS = 200_000
+HEADER = ("id", "class", "median_days", *(f"p_{name}" for name in CLASSES))
+HEADER += ("lower_quartile_days", "upper_quartile_days", "model", "note")
+_ROWS_AT_ONCE = 2000
+
+
+def predict_table(model: Model, path: Path, out: Path, overwrite: bool = False) -> Counter[str]:
+    """Write a row for each of the table's, and count the classes and the 'withheld'."""
+    table = read_table(path, ID_HEADINGS)
+    ids = read_ids(table)
+    subjects = read_subjects(table, _needed_columns(model, table))
+    rows: list[list[object]] = []
+    for start in range(0, len(subjects), _ROWS_AT_ONCE):
+        rows += [_cells(model, estimate) for estimate in estimates(model, subjects[start : start + _ROWS_AT_ONCE])]
+    content = csv_bytes([HEADER, *([id, *row] for id, row in zip(ids, rows, strict=True))])
+    write_files(out.parent, {out.name: content}, [table.path], overwrite or _is_ours(out))
+    return Counter(str(row[0] or "withheld") for row in rows)
+
+
+def _needed_columns(model: Model, table: Table) -> dict[str, int]:
+    if model.predictor.voxel_mm:
+        raise InputError(f"The model '{model.name}' needs scans. Use it with 'brats-viewer batch --survival-model'.")
+    if not 0 < len(table.rows) <= MOST_ROWS:
+        raise InputError(f"{table.path.name} has {len(table.rows):,} patients. It should have 1 to {MOST_ROWS:,}.")
+    table.require(*CLINICAL_COLUMNS["age_years"][0])
+    for compartment in Compartment if FROM_VOLUMES & set(model.predictor.inputs) else ():
+        table.require(*volume_headings(compartment))
+    return {name: table.require(name) for name in model.measured_inputs if name not in DEFINITIONS}
+
+
+def _cells(model: Model, estimate: SurvivalEstimate | Withheld) -> list[object]:
+    if isinstance(estimate, Withheld):
+        return [*[None] * (len(HEADER) - 3), model.name, f"Withheld. {estimate.reason}"]
+    probabilities = [round(estimate.probabilities[name], 8) for name in CLASSES]
+    note = "Only a demonstration of the method." if estimate.demonstration else None
+    return [estimate.survival_class, estimate.median_days, *probabilities, *estimate.quartile_days, model.name, note]
+
+
+def _is_ours(out: Path) -> bool:
+    """Whether the file is empty or holds earlier predictions, so that nothing is lost with it."""
+    try:
+        with out.open("rb") as stream:
+            return stream.readline(1000) in (b"", csv_bytes([HEADER]))
+    except OSError:
+        return False
