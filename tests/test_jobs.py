@@ -54,13 +54,13 @@ def test_a_worker_survives_errors_cancels_and_crashes():
 
     worker, threads = Worker(), threading.active_count()
     with pytest.raises(InputError, match="no"):
-        worker.call(__name__, "refuse", progress=no_progress)
+        worker.call(refuse, progress=no_progress)
     with pytest.raises(Cancelled):
-        worker.call(__name__, "double", np.ones(3), progress=cancel)
+        worker.call(double, np.ones(3), progress=cancel)
     with pytest.raises(WorkerStopped):
-        worker.call(__name__, "crash", progress=no_progress)
+        worker.call(crash, progress=no_progress)
     values = np.arange(24).reshape(2, 3, 4)
     for array in (values, values.T, values[:, ::2]):
-        np.testing.assert_array_equal(worker.call(__name__, "double", array, progress=no_progress), 2 * array)
+        np.testing.assert_array_equal(worker.call(double, array, progress=no_progress), 2 * array)
     worker.close()
     assert threading.active_count() == threads

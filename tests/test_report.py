@@ -12,7 +12,7 @@ from PIL import Image
 from scipy import ndimage
 
 import brats_viewer as bv
-from brats_viewer.case.remarks import LONGEST_REMARK, KeyImage, Remarks
+from brats_viewer.core.remarks import LONGEST_REMARK, KeyImage, Remarks
 from brats_viewer.core.segmentation import Source
 from brats_viewer.export.report.pdf import report_pdf, templates
 from brats_viewer.export.report.style import ReportStyle, chosen_style, read_logo, save_style

@@ -13,8 +13,8 @@ from brats_viewer.cli import main
 from brats_viewer.survival import storage
 from brats_viewer.survival.library import load_model, shipped_file
 from brats_viewer.tables.clinical import ID_HEADINGS
-from brats_viewer.tables.outcomes import read_records
 from brats_viewer.tables.reader import read_table
+from brats_viewer.workflows.survival_records import read_records
 from tests.patients import pdf_pages, write_patient
 from tests.survival_data import made_up, read_rows, write_table
 

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from brats_viewer.case.remarks import Remarks
 from brats_viewer.core.clinical import Clinical
+from brats_viewer.core.remarks import Remarks
 from brats_viewer.core.segmentation import Segmentation
 from brats_viewer.core.study import Study
 from brats_viewer.features.lesions.diameters import Diameters

@@ -5,11 +5,11 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any, Generic, TypeVar
 
-from brats_viewer.case.remarks import Remarks
 from brats_viewer.case.results import Results
 from brats_viewer.case.snapshot import Corrections, SignOff, Snapshot
 from brats_viewer.core.clinical import LONGEST_TEXT, Clinical
 from brats_viewer.core.errors import InputError
+from brats_viewer.core.remarks import Remarks
 from brats_viewer.core.segmentation import Segmentation
 from brats_viewer.core.study import Study
 from brats_viewer.editing.mask import Mask

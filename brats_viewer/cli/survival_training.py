@@ -11,7 +11,6 @@ from brats_viewer.core.errors import InputError
 from brats_viewer.runtime.files import check_destinations, write_files
 from brats_viewer.survival.library import SUFFIX, user_file
 from brats_viewer.survival.storage import model_bytes
-from brats_viewer.tables.outcomes import record_rows
 from brats_viewer.tables.writer import csv_bytes
 from brats_viewer.text import survival as survival_text
 from brats_viewer.training.survival import runs
@@ -22,6 +21,7 @@ from brats_viewer.training.survival.patients import Patients
 from brats_viewer.training.survival.recipes import Experiment, all_patients, complete, recipe_for
 from brats_viewer.training.survival.sources import joined_tables, measured_records, table_files
 from brats_viewer.training.survival.summary import predictions_csv, summary_json, summary_text
+from brats_viewer.workflows.survival_records import record_rows
 
 _RESULT_FILES = ("evaluation.json", "predictions.csv", "scores.png", "calibration.png", "survival.png")
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from brats_viewer import __version__
 from brats_viewer.core.errors import InputError, describe
+from brats_viewer.render import remote
 from brats_viewer.runtime import display
 from brats_viewer.runtime.cores import usable_cores
 from brats_viewer.runtime.paths import data_folder
@@ -76,7 +77,7 @@ def _gpu() -> Finding:
 def _opengl() -> Finding:
     worker = Worker()
     try:
-        return Finding(worker.call("brats_viewer.render.scene", "renderer_name", progress=no_progress))
+        return Finding(worker.call(remote.renderer_name, progress=no_progress))
     except WorkerStopped:
         return Finding("None. The window has no 3D view; everything else works.", "limit")
     finally:

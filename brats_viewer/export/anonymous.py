@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from brats_viewer.case.remarks import Remarks
 from brats_viewer.case.results import Results, compute_results
+from brats_viewer.core.remarks import Remarks
 from brats_viewer.core.segmentation import Source
 from brats_viewer.core.study import Study
 from brats_viewer.intake.identify.verify import may_hold_skull

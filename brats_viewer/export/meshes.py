@@ -5,6 +5,7 @@ import numpy as np
 from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.labels import Compartment
 from brats_viewer.core.study import SYNTHETIC_TAG, Study
+from brats_viewer.render import remote
 from brats_viewer.runtime.progress import no_progress
 from brats_viewer.runtime.worker import Caller
 
@@ -24,7 +25,7 @@ def mesh_files(study: Study, labels: np.ndarray, call: Caller) -> dict[str, byte
         region = np.isin(tumour.values(), compartments)
         if region.any() and (study.shows_oedema or Compartment.OEDEMA not in compartments):
             packed = Packed.of(region.view(np.uint8), tumour.box)
-            corners = call("brats_viewer.render.scene", "triangles", packed, progress=no_progress)
+            corners = call(remote.triangles, packed, progress=no_progress)
             title = f"{part} {SYNTHETIC_TAG if study.synthetic else ''}"
             files[part] = _stl(corners @ to_lps[:, :3].T + to_lps[:, 3], title)
     return files

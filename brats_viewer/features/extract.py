@@ -63,7 +63,7 @@ def measure(
     call: Caller = call_here,
 ) -> Measurements:
     def run_all(work: list[_Task]) -> list[Any]:
-        return call(tasks.__name__, "run_all", work, progress=progress)
+        return call(tasks.run_all, work, progress=progress)
 
     earlier = earlier if earlier and earlier.anatomy.study is study else None
     box = bounding_box(labels) or around(tuple(corner(study.brain_box).tolist()), 0, labels.shape)

@@ -41,7 +41,7 @@ def run_all(tasks: Sequence[Callable[[], Any]], progress: Progress) -> list[Any]
     return results
 
 
-def warm_up(_: Progress) -> None:
+def warm_up(progress: Progress) -> None:
     """Compile or load the kernels, and import what measuring needs."""
     labels = np.pad(np.ones((4, 4, 4), np.uint8), 1, constant_values=Compartment.ENHANCING)
     find_lesions(labels, np.zeros(3, int), None, np.ones(3))

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from PIL import Image
 
-from brats_viewer.case.remarks import Point
 from brats_viewer.core.geometry.boxes import middle
 from brats_viewer.core.geometry.orientation import Plane
+from brats_viewer.core.remarks import Point
 from brats_viewer.core.study import Study
 from brats_viewer.render.slices import with_edges
 

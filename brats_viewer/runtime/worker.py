@@ -7,9 +7,8 @@ import signal
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, ParamSpec, Protocol, TypeVar, cast
 
 from brats_viewer.core.errors import Cancelled, InputError
 from brats_viewer.runtime.memory import return_freed_memory
@@ -17,8 +16,14 @@ from brats_viewer.runtime.progress import Progress
 
 _IDLE_SECONDS = 0.3
 
-Caller = Callable[..., Any]
-"""Calls `(module, function, *arguments, progress=)`, in this process or in another."""
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Caller(Protocol):
+    """Calls a module-level function, in this process or in another. It must be given `progress` as a keyword."""
+
+    def __call__(self, function: Callable[P, T], /, *arguments: P.args, **keywords: P.kwargs) -> T: ...
 
 
 class WorkerStopped(InputError):
@@ -26,9 +31,9 @@ class WorkerStopped(InputError):
         super().__init__("A helper process stopped; the computer may be short of memory. Try again.")
 
 
-def call_here(module: str, function: str, *arguments: Any, progress: Progress) -> Any:
+def call_here(function: Callable[P, T], /, *arguments: P.args, **keywords: P.kwargs) -> T:
     """What `Worker.call` does, in this process."""
-    return getattr(import_module(module), function)(*arguments, progress)
+    return function(*arguments, **keywords)
 
 
 class Worker:
@@ -39,14 +44,15 @@ class Worker:
         self._process: multiprocessing.process.BaseProcess | None = None
         self._closed = False
 
-    def call(self, module: str, function: str, *arguments: Any, progress: Progress) -> Any:
+    def call(self, function: Callable[P, T], /, *arguments: P.args, **keywords: P.kwargs) -> T:
+        progress = cast(Progress, keywords.pop("progress"))
         with self._turn:
             if self._process is None or not self._process.is_alive():
                 self._start()
             if self._closed:
                 raise Cancelled
             try:
-                _send(self._pipe, (module, function, *arguments))
+                _send(self._pipe, (function, arguments, keywords))
                 while (reply := list(_receive(self._pipe)))[0] == "progress":
                     _send(self._pipe, _goes_on(progress, *reply[1]))
             except (EOFError, OSError) as error:
@@ -101,8 +107,9 @@ def _serve(pipe: Connection) -> None:
             raise Cancelled
 
     def answer(request: tuple[Any, ...]) -> tuple[str, Any]:
+        function, arguments, keywords = request
         try:
-            return "done", call_here(*request, progress=progress)
+            return "done", function(*arguments, **keywords, progress=progress)
         except Exception as error:  # noqa: BLE001 - raised again in the caller
             return "error", error
 

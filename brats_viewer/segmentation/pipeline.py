@@ -11,10 +11,10 @@ from brats_viewer.core.segmentation import Segmentation, Source
 from brats_viewer.core.study import Study
 from brats_viewer.runtime.progress import Progress, no_progress
 from brats_viewer.runtime.worker import Caller, call_here
+from brats_viewer.segmentation import remote
 from brats_viewer.segmentation.labelling import to_labels
 from brats_viewer.segmentation.options import DEFAULT_OPTIONS, SegmentationOptions
 
-INFERENCE = "brats_viewer.segmentation.inference"
 _LARGEST_BOX_VOXELS = 320**3  # bounds the memory when stray voxels lie far from the brain
 
 
@@ -33,7 +33,7 @@ def segment(
     box = study.brain_box
     images = {sequence: scan.array[box] * study.brain[box] for sequence, scan in study.scans.items()}
     ceilings = {sequence: scan.ceiling for sequence, scan in study.scans.items()}
-    probabilities, plan = call(INFERENCE, "predict", images, ceilings, options, progress=progress)
+    probabilities, plan = call(remote.predict, images, ceilings, options, progress=progress)
     progress("Labelling the compartments", 0.95)
     probabilities = np.require(probabilities, requirements="W")  # a helper process sends it read-only
     labels, notes = to_labels(probabilities, plan.card.network, study.shows_oedema)

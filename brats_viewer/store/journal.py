@@ -7,11 +7,11 @@ from datetime import datetime
 
 from filelock import BaseFileLock
 
-from brats_viewer.case.remarks import Remarks
 from brats_viewer.case.snapshot import SignOff
 from brats_viewer.case.state import Case
 from brats_viewer.core.clinical import Clinical
 from brats_viewer.core.geometry.packed import Packed
+from brats_viewer.core.remarks import Remarks
 from brats_viewer.core.segmentation import Segmentation
 from brats_viewer.core.study import Study
 from brats_viewer.features.lesions.diameters import Diameters

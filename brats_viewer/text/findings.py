@@ -5,9 +5,9 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
-from brats_viewer.case.remarks import Remarks
 from brats_viewer.case.results import Results
 from brats_viewer.core.geometry.packed import Packed
+from brats_viewer.core.remarks import Remarks
 from brats_viewer.text import results as results_text
 from brats_viewer.text.lesions import BY_READER, diameters_text, location_sentence, measurable_text
 from brats_viewer.text.words import millilitres

@@ -47,7 +47,7 @@ class Recomputer(QObject):
         return latest.measurements.findings.with_drawn(case.drawn_diameters)
 
     def warm_up(self) -> None:
-        self._jobs.start_quietly(lambda progress: self._worker.call(tasks.__name__, "warm_up", progress=progress))
+        self._jobs.start_quietly(lambda progress: self._worker.call(tasks.warm_up, progress=progress))
 
     def close(self) -> None:
         self._worker.close()

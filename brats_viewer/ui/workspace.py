@@ -19,8 +19,9 @@ from brats_viewer.render.channels import Channel, channels_of
 from brats_viewer.runtime.jobs import JobRunner
 from brats_viewer.runtime.progress import Progress
 from brats_viewer.runtime.worker import Worker
+from brats_viewer.segmentation import remote
 from brats_viewer.segmentation.options import SegmentationOptions
-from brats_viewer.segmentation.pipeline import INFERENCE, segment
+from brats_viewer.segmentation.pipeline import segment
 from brats_viewer.segmentation.uncertainty import Uncertainty, find_uncertainty
 from brats_viewer.store.database import InUse, StoreError
 from brats_viewer.store.journal import Journal
@@ -71,8 +72,11 @@ class Workspace(QObject):
         def then_features(_: object) -> None:
             self.results.warm_up()  # not before: two at once would take both cores from the window as it opens
 
-        load = partial(self.worker.call, INFERENCE, "warm_up", self.options)
-        self.jobs.start(lambda progress: load(progress=progress), then_features, then_features)
+        self.jobs.start(
+            lambda progress: self.worker.call(remote.warm_up, self.options, progress=progress),
+            then_features,
+            then_features,
+        )
 
     def open(
         self, load: Callable[[Progress], Study], may_leave: Callable[[], bool], on_error: Callable[[Exception], None]

@@ -11,9 +11,9 @@ from brats_viewer.survival.estimate import Withheld, estimates
 from brats_viewer.survival.inputs import DEFINITIONS, FROM_VOLUMES
 from brats_viewer.survival.model import Model, SurvivalEstimate
 from brats_viewer.tables.clinical import CLINICAL_COLUMNS, ID_HEADINGS
-from brats_viewer.tables.outcomes import read_ids, read_subjects, volume_headings
 from brats_viewer.tables.reader import Table, read_table
 from brats_viewer.tables.writer import csv_bytes
+from brats_viewer.workflows.survival_records import read_ids, read_subjects, volume_headings
 
 MOST_ROWS = 200_000
 HEADER = ("id", "class", "median_days", *(f"p_{name}" for name in CLASSES))

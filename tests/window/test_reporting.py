@@ -11,7 +11,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel
 
 import brats_viewer as bv
-from brats_viewer.case.remarks import LONGEST_REMARK
+from brats_viewer.core.remarks import LONGEST_REMARK
 from brats_viewer.export.report.style import chosen_style
 from brats_viewer.text.findings import automatic_findings
 from brats_viewer.ui import opener

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from brats_viewer.case.remarks import KeyImage
 from brats_viewer.case.results import Results
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.core.labels import TRACE_ENHANCEMENT_ML
+from brats_viewer.core.remarks import KeyImage
 from brats_viewer.core.study import Sequence
 from brats_viewer.export.anonymous import can_hide_face
 from brats_viewer.render.channels import channel_of

@@ -12,6 +12,7 @@ from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.geometry.volume import Grid, Volume
 from brats_viewer.core.study import Alignment, Sequence, reference_of
 from brats_viewer.intake.identify import verify
+from brats_viewer.intake.prepare import remote
 from brats_viewer.intake.prepare.grid import isotropic_grid, working_grid
 from brats_viewer.runtime.cores import usable_cores
 from brats_viewer.runtime.progress import Progress
@@ -24,7 +25,6 @@ _LEAST_OVERLAP = 0.25
 _FULL_COVERAGE = 0.90
 _NEGLIGIBLE_MM = 0.8
 _CUT_OFF_MM2 = 2000
-_REGISTER = "brats_viewer.intake.prepare.register"
 SKULL_REMOVED = "skull removed"
 
 
@@ -63,7 +63,7 @@ def prepare(
 
     def search(sequences: list[Sequence], *, from_centres: bool) -> dict[Sequence, np.ndarray | None]:
         moving = [volumes[sequence] for sequence in sequences]
-        found = call(_REGISTER, "register", fixed, moving, from_centres, progress=progress) if moving else []
+        found = call(remote.register, fixed, moving, from_centres, progress=progress) if moving else []
         return dict(zip(sequences, found, strict=True))
 
     def placed(sequence: Sequence) -> np.ndarray:
@@ -154,7 +154,7 @@ def _find_brain(head: np.ndarray, source: Sequence, progress: Progress, call: Ca
     """The brain, or why it was not found."""
     if source not in (Sequence.T1C, Sequence.T1):
         return "The skull could not be removed, because there is no T1 or T1c."
-    brain, unsure = call("brats_viewer.intake.prepare.skull", "find_brain", head, progress=progress)
+    brain, unsure = call(remote.find_brain, head, progress=progress)
     brain_ml = np.count_nonzero(brain) / 1000
     if (
         unsure <= _MOST_UNSURE

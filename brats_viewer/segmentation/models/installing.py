@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from brats_viewer.core.errors import InputError
 from brats_viewer.runtime.progress import Progress, no_progress
 from brats_viewer.runtime.worker import Caller, call_here
+from brats_viewer.segmentation import remote
 from brats_viewer.segmentation.models.cards import Card, Network, built_in_texts
 from brats_viewer.segmentation.models.cascade_files import CHECKSUMS, PUBLISHED_AT, is_intact
 from brats_viewer.segmentation.models.library import AUTO, TRAINED_FILE, card_in, find_card, models_folder, place_for
@@ -71,7 +72,7 @@ def import_model(
     progress("Checking the model", 0.1)
     if file.suffix == ".safetensors":
         name = _checked_name(name) if name is not None else _free_name(file)
-        call("brats_viewer.segmentation.inference", "check", card_in(file, name), progress=progress)
+        call(remote.check, card_in(file, name), progress=progress)
         with _staged(name) as copy:
             shutil.copyfile(file, copy)
         return find_card(name)
@@ -82,7 +83,7 @@ def import_model(
         if network is Network.CASCADE:
             _copy_cascade(file.parent, copy)
         else:
-            call("brats_viewer.segmentation.networks.monai", "convert", file, copy, progress=progress)
+            call(remote.convert_monai, file, copy, progress=progress)
     return find_card(network)
 
 

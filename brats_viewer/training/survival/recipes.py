@@ -21,13 +21,13 @@ from brats_viewer.survival.inputs import (
     stacked_images,
 )
 from brats_viewer.survival.predictor import DEEP_FEATURES
-from brats_viewer.tables.outcomes import Record
 from brats_viewer.training.survival.evaluation import FOLDS
 from brats_viewer.training.survival.fitting import FEWEST_DEATHS, Candidates, SurvivalRecipe
 from brats_viewer.training.survival.methods import BASELINE, METHODS
 from brats_viewer.training.survival.metrics import spearman
 from brats_viewer.training.survival.patients import Patients
 from brats_viewer.training.survival.sources import Tell
+from brats_viewer.workflows.survival_records import Record
 
 _CLINICAL = ("age", *RESECTION_INPUTS)
 _SETS = {

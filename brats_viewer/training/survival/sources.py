@@ -11,8 +11,8 @@ from brats_viewer.runtime.progress import Progress
 from brats_viewer.survival.inputs import Subject
 from brats_viewer.tables.clinical import ID_HEADINGS
 from brats_viewer.tables.ids import match_rows
-from brats_viewer.tables.outcomes import Record, read_records
 from brats_viewer.tables.reader import read_table
+from brats_viewer.workflows.survival_records import Record, read_records
 
 if TYPE_CHECKING:
     from brats_viewer.training.survival.folders import Measuring

@@ -2,20 +2,20 @@
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QFileDialog
 
 from brats_viewer.case.snapshot import Snapshot
 from brats_viewer.export.tables import values_csv
+from brats_viewer.features import remote
 from brats_viewer.features.extract import Features
 from brats_viewer.ui.menus.action import SEPARATOR, Action, Menu
 from brats_viewer.ui.menus.export import export_file
 
 if TYPE_CHECKING:
     from brats_viewer.ui.window import MainWindow
-
-_PYRADIOMICS = "brats_viewer.features.radiomics.pyradiomics_run"
 
 
 def measure_menu(window: "MainWindow") -> Menu:
@@ -76,7 +76,7 @@ def _run_pyradiomics(window: "MainWindow") -> None:
 
     workspace.activity.start(
         "Running pyradiomics",
-        lambda progress: workspace.worker.call(_PYRADIOMICS, "run_pyradiomics", study, labels, path, progress=progress),
+        lambda progress: workspace.worker.call(remote.run_pyradiomics, study, labels, Path(path), progress=progress),
         offer,
         workspace.notices.show_error,
     )

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from brats_viewer.core.geometry.boxes import middle
 from brats_viewer.core.geometry.packed import Packed
+from brats_viewer.render import remote
 from brats_viewer.render.camera import DIRECTIONS, Camera
 from brats_viewer.render.slices import tumour_focus
 from brats_viewer.runtime.jobs import Job
@@ -20,7 +21,6 @@ from brats_viewer.ui.panes import annotations
 from brats_viewer.ui.panes.annotations import Align
 from brats_viewer.ui.view import Layout
 
-SCENE = "brats_viewer.render.scene"
 NO_OPENGL = "The 3D view needs OpenGL, which is not available here.\nEverything else works without it."
 
 _FIRST_CAMERA = Camera(azimuth_degrees=30, elevation_degrees=20)
@@ -103,11 +103,11 @@ class VolumePane(QWidget):
         def work(progress: Progress) -> np.ndarray:
             if needs_brain:
                 tissue = np.ascontiguousarray(study.brain[study.brain_box])
-                call(SCENE, "set_brain", tissue, study.brain_box, progress=progress)
+                call(remote.set_brain, tissue, study.brain_box, progress=progress)
             progress("Meshing", 0.3)
             if labels is not None:
-                call(SCENE, "set_tumour", Packed.of(labels), progress=progress)
-            return call(SCENE, "draw", camera, size, hidden, progress=progress)
+                call(remote.set_tumour, Packed.of(labels), progress=progress)
+            return call(remote.draw, camera, size, hidden, progress=progress)
 
         def done(pixels: np.ndarray) -> None:
             self.picture = QImage(pixels.data, *size, 3 * size[0], QImage.Format.Format_RGB888).copy()

@@ -15,10 +15,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from brats_viewer.case.remarks import LONGEST_REMARK
 from brats_viewer.case.results import Results
 from brats_viewer.case.state import Case
 from brats_viewer.core.clinical import LONGEST_TEXT
+from brats_viewer.core.remarks import LONGEST_REMARK
 from brats_viewer.text.findings import automatic_findings, findings_of, with_findings
 from brats_viewer.ui import dialogs
 from brats_viewer.ui.theme import label, styled

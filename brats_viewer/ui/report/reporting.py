@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from brats_viewer.case.remarks import MOST_KEY_IMAGES, KeyImage
+from brats_viewer.core.remarks import MOST_KEY_IMAGES, KeyImage
 from brats_viewer.text.findings import findings_of
 from brats_viewer.ui.notices import Notice
 from brats_viewer.ui.report.window import ReportWindow

@@ -31,9 +31,9 @@ class LocalRunner:
             self._idle.put(worker)
 
     def analyse(self, task: Task) -> Outcome:
-        worker, function = self._idle.get(), analyse_with_threads
+        worker = self._idle.get()
         try:
-            return worker.call(function.__module__, function.__name__, task, self._threads, progress=no_progress)
+            return worker.call(analyse_with_threads, task, self._threads, progress=no_progress)
         finally:
             self._idle.put(worker)
 

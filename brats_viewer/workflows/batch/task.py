@@ -47,11 +47,13 @@ class Outcome(NamedTuple):
     row: dict[str, object]
 
 
-def analyse_with_threads(task: Task, threads: int, progress: Progress) -> Outcome | None:
+def analyse_with_threads(task: Task, threads: int, progress: Progress) -> Outcome:
     """For a fresh process, whose libraries read these variables when they are first imported."""
     for name in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
         os.environ[f"{name}_NUM_THREADS"] = str(threads)
     os.environ["ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS"] = str(threads)
     from brats_viewer.workflows.batch.patient import analyse
 
-    return analyse(task)
+    outcome = analyse(task)
+    assert outcome
+    return outcome

@@ -1,0 +1,40 @@
+"""The steps that need torch, which the window hands to a helper process without importing it."""
+
+from pathlib import Path
+
+import numpy as np
+
+from brats_viewer.core.study import Sequence
+from brats_viewer.runtime.progress import Progress
+from brats_viewer.segmentation.models.cards import Card
+from brats_viewer.segmentation.models.plan import Plan
+from brats_viewer.segmentation.options import SegmentationOptions
+
+
+def warm_up(options: SegmentationOptions, progress: Progress) -> None:
+    from brats_viewer.segmentation import inference
+
+    inference.warm_up(options, progress)
+
+
+def check(card: Card, progress: Progress) -> None:
+    from brats_viewer.segmentation import inference
+
+    inference.check(card, progress)
+
+
+def predict(
+    images: dict[Sequence, np.ndarray],
+    ceilings: dict[Sequence, float],
+    options: SegmentationOptions,
+    progress: Progress,
+) -> tuple[np.ndarray, Plan]:
+    from brats_viewer.segmentation import inference
+
+    return inference.predict(images, ceilings, options, progress)
+
+
+def convert_monai(source: Path, destination: Path, progress: Progress) -> None:
+    from brats_viewer.segmentation.networks import monai
+
+    monai.convert(source, destination, progress)
