@@ -21,6 +21,7 @@ from brats_viewer.core.geometry.boxes import around, whole
 from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.geometry.pieces import piece_at
 from brats_viewer.core.geometry.volume import Grid
+from brats_viewer.core.labels import NESTED_REGIONS
 from brats_viewer.core.segmentation import Segmentation, Source
 from brats_viewer.core.study import Scan, Sequence, Study
 from brats_viewer.editing.click_evidence import COARSE_MM, ClickEvidence, enlarge
@@ -87,7 +88,11 @@ def mistakes(path: Path, random: Random | None = None) -> Iterator[tuple[Study, 
                 random.choice([Sequence.T1, Sequence.T2, Sequence.FLAIR]) if random and random.random() < 0.1 else None
             )
             kept = {sequence: scan for sequence, scan in scans.items() if sequence is not missing}
-            packed = () if random and random.random() < 0.15 else tuple(map(Packed.of, regions))
+            packed = (
+                {}
+                if random and random.random() < 0.15
+                else dict(zip(NESTED_REGIONS, map(Packed.of, regions), strict=True))
+            )
             study = Study(path.stem, path, "", kept, grid, grid, brain, whole(truth.shape), Clinical())
             yield study, Segmentation(Source.MODEL, "", Packed.of(labels), packed), truth
 

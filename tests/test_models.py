@@ -162,7 +162,8 @@ def test_monais_bundle_is_imported_and_run_as_the_bundle_runs_it(bundle, patient
         )
     core, whole, enhancing = np.asarray(logits[0].sigmoid()) * 255 * study.brain[study.brain_box]
     found = [
-        p.full(study.grid.shape)[study.brain_box] for p in segment(study, SegmentationOptions("monai")).probabilities
+        p.full(study.grid.shape)[study.brain_box]
+        for p in segment(study, SegmentationOptions("monai")).probabilities.values()
     ]
     np.testing.assert_allclose(found, [whole, core, enhancing], atol=1)
 

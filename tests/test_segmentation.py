@@ -10,6 +10,7 @@ from brats_viewer import InputError, SegmentationOptions, analyze, load_study, s
 from brats_viewer.cli import main
 from brats_viewer.core.errors import Cancelled
 from brats_viewer.core.geometry.packed import Packed
+from brats_viewer.core.labels import Region
 from brats_viewer.core.segmentation import Segmentation, Source
 from brats_viewer.demo.phantom import generate_phantom
 from brats_viewer.runtime.worker import Worker
@@ -125,7 +126,7 @@ def test_doubtful_places_come_largest_first_and_skip_thin_borders():
     whole[30:39, 30:39, 30:39] = 170
     whole[12:25, 12:25, 35:48] = 255
     places = find_uncertainty(
-        Segmentation(Source.MODEL, "", Packed.of(whole * 0), (Packed.of(whole),)), whole.shape
+        Segmentation(Source.MODEL, "", Packed.of(whole * 0), {Region.WHOLE: Packed.of(whole)}), whole.shape
     ).places
     assert [(place.voxel, place.volume_ml) for place in places] == [((34, 34, 34), 0.729), ((7, 7, 22), 0.125)]
 

@@ -12,6 +12,7 @@ import pytest
 
 from brats_viewer import Clinical, load_label_map, load_study, stored_case
 from brats_viewer.core.geometry.packed import Packed
+from brats_viewer.core.labels import Region
 from brats_viewer.core.segmentation import Segmentation, Source
 from brats_viewer.editing.mask import Mask
 from brats_viewer.runtime.paths import case_file
@@ -179,7 +180,7 @@ def test_a_case_of_each_format_opens_whole(tmp_path, home, version):
     assert np.bincount(case.mask.labels.ravel()).tolist() == [1664, 0, 57, 0, 7]
     assert case.mask.labels[5, 5, 5] == 4
     segmentation = case.mask.segmentation
-    assert (segmentation.source, segmentation.notes, segmentation.probabilities[0].values().max()) == (
+    assert (segmentation.source, segmentation.notes, segmentation.probabilities[Region.WHOLE].values().max()) == (
         Source.MODEL,
         ("A note.",),
         200,

@@ -13,7 +13,8 @@ from scipy import ndimage
 
 from brats_viewer import load_label_map, load_study
 from brats_viewer.cli import main
-from brats_viewer.segmentation.metrics import MISSED_MM, REGIONS, score_regions
+from brats_viewer.core.labels import Region
+from brats_viewer.segmentation.metrics import MISSED_MM, score_regions
 from brats_viewer.segmentation.models import library
 from brats_viewer.store.journal import Journal
 from brats_viewer.training.segmentation import examples
@@ -161,7 +162,9 @@ def test_the_scores_agree_with_monai():
     fields = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(2, 40, 44, 36)), (0.6, 3, 3, 3))
     found, reference = np.array([0, 2, 1, 4], np.uint8)[np.digitize(fields / fields.std(), [0.5, 1, 1.5])]
     for region, scores in score_regions(found, reference).items():
-        pair = [torch.from_numpy(np.isin(mask, REGIONS[region])).float()[None, None] for mask in (found, reference)]
+        pair = [
+            torch.from_numpy(Region[region.upper()].voxels_in(mask)).float()[None, None] for mask in (found, reference)
+        ]
         confusion = metrics.get_confusion_matrix(*pair)
         expected = [
             metrics.compute_dice(*pair),

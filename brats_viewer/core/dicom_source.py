@@ -3,14 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from brats_viewer.core.labels import Compartment
-
 MANUFACTURER = "BraTS Viewer"
-SEGMENT_CODES = {
-    Compartment.ENHANCING: ("C113842", "NCIt", "Enhancing Lesion"),
-    Compartment.NECROSIS: ("6574001", "SCT", "Necrosis"),
-    Compartment.OEDEMA: ("79654002", "SCT", "Edema"),
-}
 INHERITED = (
     *("PatientID", "IssuerOfPatientID", "PatientName", "PatientBirthDate", "PatientSex", "PatientAge"),
     *("StudyInstanceUID", "StudyID", "StudyDate", "StudyTime", "StudyDescription", "AccessionNumber"),

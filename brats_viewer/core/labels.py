@@ -1,41 +1,105 @@
-"""Tumour compartments and their volumes."""
+"""The one table of labels, the one table of regions, and their volumes."""
 
 from dataclasses import dataclass, replace
-from enum import IntEnum
-from typing import Self
+from enum import Enum, IntEnum
+from typing import NamedTuple, Self
 
 import numpy as np
 
+BACKGROUND = 0
+
 
 class Compartment(IntEnum):
-    """The value is the label in every mask inside the program, and in the masks that it writes."""
+    """The value is the label in every mask inside the program, and in the masks that it writes.
+
+    A label need not be tumour: ask `Region.WHOLE`.
+    """
 
     ENHANCING = 4
     NECROSIS = 1
     OEDEMA = 2
 
     @property
-    def code(self) -> str:
-        """The prefix of its features' names."""
-        return {4: "et", 1: "ncr", 2: "ed"}[self]
+    def title(self) -> str:
+        return _DEFINITIONS[self].title
 
     @property
-    def title(self) -> str:
-        return {4: "Enhancing tumour", 1: "Necrosis / non-enhancing", 2: "Oedema"}[self]
+    def colour(self) -> str:
+        return _DEFINITIONS[self].colour
+
+    @property
+    def dicom_code(self) -> tuple[str, str, str]:
+        """Value, coding scheme and meaning."""
+        return _DEFINITIONS[self].dicom_code
+
+    @property
+    def region(self) -> "Region":
+        return Region[self.name]
+
+    @property
+    def code(self) -> str:
+        return self.region.code
 
     @property
     def short_title(self) -> str:
-        return self.name.capitalize()
+        return self.region.title
 
 
-LABELS = (0, *(int(compartment) for compartment in Compartment))
+class _Definition(NamedTuple):
+    title: str
+    colour: str
+    dicom_code: tuple[str, str, str]
+
+
+# The colours differ in lightness and along the blue-yellow axis, so a red-green blind reader can tell them apart.
+_DEFINITIONS = {
+    Compartment.ENHANCING: _Definition("Enhancing tumour", "#ffb000", ("C113842", "NCIt", "Enhancing Lesion")),
+    Compartment.NECROSIS: _Definition("Necrosis / non-enhancing", "#dc267f", ("6574001", "SCT", "Necrosis")),
+    Compartment.OEDEMA: _Definition("Oedema", "#56b4e9", ("79654002", "SCT", "Edema")),
+}
+
+
+class Region(Enum):
+    """A named set of labels. `code` starts its features' names."""
+
+    ENHANCING = ("et", "Enhancing", (Compartment.ENHANCING,))
+    NECROSIS = ("ncr", "Necrosis", (Compartment.NECROSIS,))
+    OEDEMA = ("ed", "Oedema", (Compartment.OEDEMA,))
+    CORE = ("core", "Tumour core", (Compartment.ENHANCING, Compartment.NECROSIS))
+    UNENHANCED = ("ne", "Necrosis and oedema", (Compartment.NECROSIS, Compartment.OEDEMA))
+    WHOLE = ("wt", "Whole tumour", (Compartment.ENHANCING, Compartment.NECROSIS, Compartment.OEDEMA))
+
+    def __init__(self, code: str, title: str, labels: tuple[Compartment, ...]) -> None:
+        self.code, self.title, self.labels = code, title, labels
+
+    @property
+    def key(self) -> str:
+        """Its name in files."""
+        return self.name.lower()
+
+    def voxels_in(self, labels: np.ndarray) -> np.ndarray:
+        """A boolean array shaped as `labels`."""
+        first, *others = self.labels
+        inside = labels == first.value
+        for label in others:
+            inside |= labels == label.value
+        return inside
+
+
+TUMOUR_COMPARTMENTS = Region.WHOLE.labels
+NESTED_REGIONS = (Region.WHOLE, Region.CORE, Region.ENHANCING)
+"""BraTS's three, each of which holds the next."""
+LABELS = (BACKGROUND, *(int(compartment) for compartment in Compartment))
 TRACE_ENHANCEMENT_ML = 0.1
 """No glioblastoma in the survival cohorts enhances less than this."""
 
 
 def count_labels(labels: np.ndarray) -> np.ndarray:
     """Voxels of each compartment, indexed by label. The background is not counted."""
-    return np.array([np.count_nonzero(labels == label) if label in LABELS[1:] else 0 for label in range(5)])
+    counts = np.zeros(max(Compartment) + 1, int)
+    for compartment in Compartment:
+        counts[compartment] = np.count_nonzero(labels == compartment.value)
+    return counts
 
 
 @dataclass(frozen=True)
@@ -49,13 +113,13 @@ class TumourVolumes:
     @classmethod
     def from_counts(cls, counts: np.ndarray) -> Self:
         """From `count_labels` on the working grid, whose voxels are 1 mm³."""
-        return cls(*(int(counts[compartment]) / 1000 for compartment in Compartment))
+        return cls(**{f"{part.region.key}_ml": int(counts[part]) / 1000 for part in Compartment})
 
     def as_seen(self, shows_oedema: bool) -> Self:
         return self if shows_oedema else replace(self, oedema_ml=None)
 
     def of(self, compartment: Compartment) -> float | None:
-        return {4: self.enhancing_ml, 1: self.necrosis_ml, 2: self.oedema_ml}[compartment]
+        return getattr(self, f"{compartment.region.key}_ml")
 
     @property
     def core_ml(self) -> float:

@@ -1,12 +1,14 @@
 """A whole mask as a model or a file gave it, before any correction."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
 import numpy as np
 
 from brats_viewer.core.geometry.packed import Packed
+from brats_viewer.core.labels import Region
 
 LIKELY = 128
 """A probability of one half, in the 255ths that probabilities are kept in."""
@@ -20,12 +22,12 @@ class Source(StrEnum):
 
 @dataclass(frozen=True)
 class Segmentation:
-    """`probabilities` are a model's, of whole tumour, core and enhancing tumour. `notes` are for the reader."""
+    """`probabilities` are a model's, in 255ths. `notes` are for the reader."""
 
     source: Source
     name: str
     labels: Packed
-    probabilities: tuple[Packed, ...] = ()
+    probabilities: Mapping[Region, Packed] = field(default_factory=dict, hash=False)
     notes: tuple[str, ...] = ()
     device: str | None = None
     path: Path | None = None

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from brats_viewer.core.geometry.boxes import Box, Voxel, around, extent, voxel_within
-from brats_viewer.core.labels import LABELS, Compartment
+from brats_viewer.core.labels import LABELS, NESTED_REGIONS, Compartment
 from brats_viewer.core.segmentation import Segmentation
 from brats_viewer.core.study import Sequence, Study
 
@@ -139,7 +139,9 @@ def _lean(segmentation: Segmentation, shape: tuple[int, ...], box: Box, was: int
     """The model's log odds for `label` against `was`, over four; zero without a model."""
     if not segmentation.probabilities:
         return np.zeros(extent(box), np.float32)
-    whole, core, enhancing = (region.full(shape)[box].astype(np.float32) for region in segmentation.probabilities)
+    whole, core, enhancing = (
+        segmentation.probabilities[region].full(shape)[box].astype(np.float32) for region in NESTED_REGIONS
+    )
     chances = {
         0: 255 - whole,
         Compartment.OEDEMA: whole - core,

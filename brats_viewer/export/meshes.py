@@ -3,17 +3,13 @@
 import numpy as np
 
 from brats_viewer.core.geometry.packed import Packed
-from brats_viewer.core.labels import Compartment
+from brats_viewer.core.labels import Compartment, Region
 from brats_viewer.core.study import SYNTHETIC_TAG, Study
 from brats_viewer.render import remote
 from brats_viewer.runtime.progress import no_progress
 from brats_viewer.runtime.worker import Caller
 
-PARTS = {
-    **{compartment.name.lower(): [compartment] for compartment in Compartment},
-    "core": [Compartment.ENHANCING, Compartment.NECROSIS],
-    "whole": list(Compartment),
-}
+PARTS = {region.key: region for region in (*(part.region for part in Compartment), Region.CORE, Region.WHOLE)}
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
 
 
@@ -21,10 +17,10 @@ def mesh_files(study: Study, labels: np.ndarray, call: Caller) -> dict[str, byte
     """By part, in the T1c's world as LPS millimetres. An empty part, or one that no sequence shows, has none."""
     tumour, files = Packed.of(labels), {}
     to_lps = np.diag([-1, -1, 1]) @ study.grid.affine[:3]
-    for part, compartments in PARTS.items():
-        region = np.isin(tumour.values(), compartments)
-        if region.any() and (study.shows_oedema or Compartment.OEDEMA not in compartments):
-            packed = Packed.of(region.view(np.uint8), tumour.box)
+    for part, region in PARTS.items():
+        inside = region.voxels_in(tumour.values())
+        if inside.any() and (study.shows_oedema or Compartment.OEDEMA not in region.labels):
+            packed = Packed.of(inside.view(np.uint8), tumour.box)
             corners = call(remote.triangles, packed, progress=no_progress)
             title = f"{part} {SYNTHETIC_TAG if study.synthetic else ''}"
             files[part] = _stl(corners @ to_lps[:, :3].T + to_lps[:, 3], title)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from brats_viewer.core.labels import Compartment
+from brats_viewer.core.labels import TUMOUR_COMPARTMENTS, Region
 from brats_viewer.core.study import Sequence
 from brats_viewer.features import definitions
 from brats_viewer.features.definitions import Feature
@@ -13,18 +13,8 @@ ORIGINAL, FILTERED = IMAGES = ("original", "log-sigma-1-0-mm-3D")
 INTENSITY_SCALE = "Intensities are 100 × z: 0 is the brain's mean and 100 is one standard deviation above it."
 
 
-class Region(NamedTuple):
-    code: str
-    title: str
-    labels: tuple[Compartment, ...]
-
-
-COMPARTMENTS = tuple(Region(part.code, part.short_title, (part,)) for part in Compartment)
-ENHANCING, NECROSIS, OEDEMA = COMPARTMENTS
-WHOLE = Region("wt", "Whole tumour", tuple(Compartment))
-UNENHANCED = Region("ne", "Necrosis and oedema", (Compartment.NECROSIS, Compartment.OEDEMA))
-CORE = Region("core", "Tumour core", (Compartment.ENHANCING, Compartment.NECROSIS))
-GEOMETRIC_REGIONS = (*COMPARTMENTS, WHOLE, UNENHANCED)
+COMPARTMENTS = tuple(part.region for part in TUMOUR_COMPARTMENTS)
+GEOMETRIC_REGIONS = (*COMPARTMENTS, Region.WHOLE, Region.UNENHANCED)
 
 
 class Group(NamedTuple):
@@ -52,16 +42,16 @@ class Entry(NamedTuple):
 def _groups() -> Iterator[Group]:
     for region in COMPARTMENTS:
         yield Group(f"{region.code}_original_shape", f"{region.title}, shape", region, definitions.SHAPE)
-    yield Group("rim", "Enhancing rim", ENHANCING, definitions.RIM)
-    yield Group("ratio", "Volume ratios", WHOLE, definitions.RATIOS)
-    yield Group("core", "Multifocality", CORE, definitions.FOCI)
-    yield Group("atlas", "Atlas regions", ENHANCING, definitions.ATLAS)
+    yield Group("rim", "Enhancing rim", Region.ENHANCING, definitions.RIM)
+    yield Group("ratio", "Volume ratios", Region.WHOLE, definitions.RATIOS)
+    yield Group("core", "Multifocality", Region.CORE, definitions.FOCI)
+    yield Group("atlas", "Atlas regions", Region.ENHANCING, definitions.ATLAS)
     for region in GEOMETRIC_REGIONS:
         yield Group(f"{region.code}_geometry", f"{region.title}, geometry", region, definitions.GEOMETRY)
-    yield Group("ncr_fractal", "Necrosis, fractal", NECROSIS, definitions.FRACTAL)
+    yield Group("ncr_fractal", "Necrosis, fractal", Region.NECROSIS, definitions.FRACTAL)
     for scan in Sequence:
-        title = f"{WHOLE.title}, {scan.title}, histogram"
-        yield Group(f"wt_{scan.value}_histogram", title, WHOLE, definitions.HISTOGRAM, scan)
+        title = f"{Region.WHOLE.title}, {scan.title}, histogram"
+        yield Group(f"wt_{scan.value}_histogram", title, Region.WHOLE, definitions.HISTOGRAM, scan)
     families = {"firstorder": ("intensity", definitions.FIRST_ORDER), **TEXTURES}
     for region in COMPARTMENTS:
         for scan in Sequence:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from brats_viewer.core.geometry.boxes import Box, around, bounding_box, corner, grown, uncropped, union, within
-from brats_viewer.core.labels import Compartment
+from brats_viewer.core.labels import TUMOUR_COMPARTMENTS, Compartment, Region
 from brats_viewer.core.study import Sequence, Study
 from brats_viewer.features import tasks
 from brats_viewer.features.atlas.fit import fit_atlas
@@ -66,13 +66,12 @@ def measure(
         return call(tasks.run_all, work, progress=progress)
 
     earlier = earlier if earlier and earlier.anatomy.study is study else None
-    box = bounding_box(labels) or around(tuple(corner(study.brain_box).tolist()), 0, labels.shape)
-    crop = labels[box].copy()
+    box, crop = _tumour_crop(study, labels)
     anatomy = _extended(earlier.anatomy, box, run_all) if earlier else _anatomy(study, box, run_all)
     features: Features = dict.fromkeys(CATALOGUE)
     regions = {}
     work: list[_Task] = []
-    for part in Compartment:
+    for part in TUMOUR_COMPARTMENTS:
         inner = bounding_box(region := crop == part)
         if inner is None or np.count_nonzero(region) < FEWEST_VOXELS:
             continue
@@ -83,7 +82,9 @@ def measure(
         else:
             work += _compartment_tasks(anatomy, part.code, where, region)
     if np.count_nonzero(crop) >= FEWEST_VOXELS:
-        inside = {f"wt_{s.value}_histogram": _intensities(study, s, box, crop != 0) for s in study.scans}
+        inside = {
+            f"wt_{s.value}_histogram": _intensities(study, s, box, Region.WHOLE.voxels_in(crop)) for s in study.scans
+        }
         work.append(partial(tasks.measure_histograms, inside))
     origin, to_atlas = corner(box), anatomy.to_atlas
     crop_to_atlas = None if to_atlas is None else from_crop(to_atlas, origin)
@@ -103,6 +104,15 @@ def measure(
     return Measurements(features, findings, anatomy, regions)
 
 
+def _tumour_crop(study: Study, labels: np.ndarray) -> tuple[Box, np.ndarray]:
+    """The tumour's box, and its labels there without any that are not tumour."""
+    if labelled := bounding_box(labels):
+        tumour = labels[labelled] * Region.WHOLE.voxels_in(labels[labelled])
+        if inner := bounding_box(tumour):
+            return uncropped(inner, labelled), tumour[inner].copy()
+    return around(tuple(corner(study.brain_box).tolist()), 0, labels.shape), np.zeros((1, 1, 1), np.uint8)
+
+
 def needs_oedema(name: str) -> bool:
     group, feature = CATALOGUE[name]
     return feature.key != "et_to_ncr" and (Compartment.OEDEMA in group.region.labels or feature.key == "TumourShare")
@@ -111,7 +121,7 @@ def needs_oedema(name: str) -> bool:
 _NEED_OEDEMA = tuple(filter(needs_oedema, CATALOGUE))
 _OWN_NAMES = {
     part: [name for name in CATALOGUE if name.startswith(f"{part.code}_") and (ORIGINAL in name or FILTERED in name)]
-    for part in Compartment
+    for part in TUMOUR_COMPARTMENTS
 }
 
 
@@ -133,7 +143,12 @@ def _extended(known: _Anatomy, needed: Box, run_all: _RunAll) -> _Anatomy:
     spare = grown(needed, _SPARE_VOXELS, study.grid.shape)
     for axis, have in enumerate(known.box):
         before, after = slice(spare[axis].start, have.start), slice(have.stop, spare[axis].stop)
-        for side in [before] * (needed[axis].start < have.start) + [after] * (needed[axis].stop > have.stop):
+        outgrown = []
+        if needed[axis].start < have.start:
+            outgrown.append(before)
+        if needed[axis].stop > have.stop:
+            outgrown.append(after)
+        for side in outgrown:
             slab = (*box[:axis], side, *box[axis + 1 :])
             pairs = zip(filtered.items(), run_all(_filtering(study, slab)), strict=True)
             filtered = {

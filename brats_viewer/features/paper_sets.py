@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from functools import cache
 
-from brats_viewer.features.catalogue import CATALOGUE, FILTERED, WHOLE, Entry, Group
+from brats_viewer.core.labels import Region
+from brats_viewer.features.catalogue import CATALOGUE, FILTERED, Entry, Group
 from brats_viewer.features.definitions import Feature
 
 AGE = "age"
@@ -47,7 +48,7 @@ FEATURE_SETS = {
 }
 
 _AGE_ENTRY = Entry(
-    Group("", "Clinical", WHOLE, ()), Feature(AGE, "Age", "years", "As entered, or from the scans' header")
+    Group("", "Clinical", Region.WHOLE, ()), Feature(AGE, "Age", "years", "As entered, or from the scans' header")
 )
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from brats_viewer.core.geometry.boxes import Box, bounding_box, corner, whole
-from brats_viewer.core.labels import Compartment, count_labels
+from brats_viewer.core.labels import Compartment, Region, count_labels
 from brats_viewer.features.atlas.regions import from_crop, occupied_shares
-from brats_viewer.features.catalogue import CORE, GEOMETRIC_REGIONS, WHOLE, Region
+from brats_viewer.features.catalogue import GEOMETRIC_REGIONS
 from brats_viewer.features.definitions import RATIO_PAIRS
 from brats_viewer.features.lesions.findings import count_foci, find_lesions
 from brats_viewer.features.radiomics.first_order import first_order
@@ -84,25 +84,21 @@ def measure_arrangement(
     labels: np.ndarray, brain_centre: np.ndarray, brain_voxels: int, to_atlas: np.ndarray | None
 ) -> Values:
     """What depends on several compartments or on the brain. `brain_centre` and `to_atlas` are in `labels`' voxels."""
-    counts, parts = count_labels(labels), {part: labels == part for part in Compartment}
-    voxels = {region.code: int(counts[list(region.labels)].sum()) for region in (*GEOMETRIC_REGIONS, CORE)}
-
-    def mask_of(region: Region) -> np.ndarray:
-        return np.logical_or.reduce([parts[part] for part in region.labels])
-
+    counts = count_labels(labels)
+    voxels = {region.code: int(counts[list(region.labels)].sum()) for region in (*GEOMETRIC_REGIONS, Region.CORE)}
     values: Values = {"ratio": {f"{a}_to_{b}": voxels[a] / voxels[b] for a, b in RATIO_PAIRS if voxels[b]}}
     for region in GEOMETRIC_REGIONS:
         size = voxels[region.code]
         values[f"{region.code}_geometry"] = {
             "Volume": size,
-            "TumourShare": size / max(voxels[WHOLE.code], 1),
+            "TumourShare": size / max(voxels[Region.WHOLE.code], 1),
             "BrainShare": size / brain_voxels,
-            **(geometry_features(mask_of(region), brain_centre) if size >= FEWEST_VOXELS else {}),
+            **(geometry_features(region.voxels_in(labels), brain_centre) if size >= FEWEST_VOXELS else {}),
         }
-    box = bounding_box(core := mask_of(CORE))
+    box = bounding_box(core := Region.CORE.voxels_in(labels))
     values["core"] = {"foci": count_foci(core) if box else 0}
     box = box or whole((1, 1, 1))
-    enhancing, necrosis = (parts[part][box] for part in CORE.labels)
+    enhancing, necrosis = labels[box] == Compartment.ENHANCING, labels[box] == Compartment.NECROSIS
     if to_atlas is not None:
         values["atlas"] = occupied_shares(enhancing, from_crop(to_atlas, corner(box)))
     if voxels["et"] >= FEWEST_VOXELS:

@@ -11,7 +11,7 @@ from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.core.labels import Compartment
 from brats_viewer.core.study import Study
 from brats_viewer.render.picture import Framing
-from brats_viewer.render.slices import COLOURS, rgb
+from brats_viewer.render.slices import rgb
 
 _BRAIN_COLOUR = "#c9d2de"
 _OPACITY = {Compartment.NECROSIS: 1.0, Compartment.ENHANCING: 0.85, Compartment.OEDEMA: 0.3}
@@ -32,7 +32,7 @@ def reliefs(study: Study, labels: np.ndarray, pixels: int) -> list[Relief]:
         for compartment, opacity in _OPACITY.items():
             if (region := labels[box] == compartment).any():
                 field, origin, step_mm = _field(region, 1, 0.8)
-                layers.append((field, origin + corner(box), step_mm, COLOURS[compartment], opacity))
+                layers.append((field, origin + corner(box), step_mm, compartment.colour, opacity))
     views = []
     for plane, title in zip(Plane, ("From below", "From the front", "From the side"), strict=True):
         frame, picture = Framing.of(study, plane), Image.new("RGB", (pixels, pixels))

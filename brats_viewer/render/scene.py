@@ -19,15 +19,15 @@ from brats_viewer.core.geometry.boxes import Box, bounding_box, corner, extent, 
 from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.labels import Compartment
 from brats_viewer.render.camera import Camera
-from brats_viewer.render.slices import COLOURS, rgb
+from brats_viewer.render.slices import rgb
 from brats_viewer.runtime.progress import Progress
 
 _BRAIN = 0
 _LOOKS = {
     _BRAIN: ("#e8edf4", 0.22),
-    Compartment.OEDEMA: (COLOURS[Compartment.OEDEMA], 0.22),
-    Compartment.ENHANCING: (COLOURS[Compartment.ENHANCING], 0.7),
-    Compartment.NECROSIS: (COLOURS[Compartment.NECROSIS], 1.0),
+    Compartment.OEDEMA: (Compartment.OEDEMA.colour, 0.22),
+    Compartment.ENHANCING: (Compartment.ENHANCING.colour, 0.7),
+    Compartment.NECROSIS: (Compartment.NECROSIS.colour, 1.0),
 }
 _BRAIN_STEP_MM = 2
 

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from brats_viewer.core.geometry.boxes import Voxel, bounding_box, corner
-from brats_viewer.core.labels import Compartment
+from brats_viewer.core.labels import Compartment, Region
 from brats_viewer.core.study import Study
 
-# They differ in lightness and along the blue-yellow axis, so a red-green blind reader can tell them apart.
-COLOURS = {Compartment.ENHANCING: "#ffb000", Compartment.NECROSIS: "#dc267f", Compartment.OEDEMA: "#56b4e9"}
+COLOURS = {compartment: compartment.colour for compartment in Compartment}
 CHANGE_COLOURS = {"unchanged": "#80868f", "added": "#2ee6d6", "removed": "#ff6a3d", "relabelled": "#ffffff"}
 
 _EDGE = 128
@@ -60,8 +59,7 @@ def tumour_focus(study: Study, labels: np.ndarray) -> Voxel:
     box = bounding_box(labels)
     if box is None:
         return tuple((side.start + side.stop) // 2 for side in study.brain_box)
-    tumour = labels[box] != 0
-    core = tumour & (labels[box] != Compartment.OEDEMA)
+    tumour, core = Region.WHOLE.voxels_in(labels[box]), Region.CORE.voxels_in(labels[box])
     # A few stray voxels of core should not draw the view away from a large lesion.
     region = core if 50 * np.count_nonzero(core) > np.count_nonzero(tumour) else tumour
     z = _middle_of_largest(region.sum(axis=(0, 1)))

@@ -5,13 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from brats_viewer.core.geometry.boxes import bounding_box, whole
-from brats_viewer.core.labels import Compartment
+from brats_viewer.core.labels import NESTED_REGIONS
 
-REGIONS = {
-    "whole": tuple(Compartment),
-    "core": (Compartment.NECROSIS, Compartment.ENHANCING),
-    "enhancing": (Compartment.ENHANCING,),
-}
 MISSED_MM = 373.13
 """BraTS's distance for a region that only one mask has: the diagonal of its 240×240×155 grid."""
 
@@ -29,8 +24,8 @@ def score_regions(found: np.ndarray, reference: np.ndarray) -> dict[str, Scores]
     """A region that both masks lack has a Dice of 1 and a distance of 0. Specificity counts the whole grid."""
     box = bounding_box(found | reference) or whole((0, 0, 0))
     return {
-        region: _score(np.isin(found[box], labels), np.isin(reference[box], labels), found.size)
-        for region, labels in REGIONS.items()
+        region.key: _score(region.voxels_in(found[box]), region.voxels_in(reference[box]), found.size)
+        for region in NESTED_REGIONS
     }
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.geometry.boxes import extent
 from brats_viewer.core.geometry.packed import Packed
+from brats_viewer.core.labels import NESTED_REGIONS
 from brats_viewer.core.segmentation import Segmentation, Source
 from brats_viewer.core.study import Study
 from brats_viewer.runtime.progress import Progress, no_progress
@@ -41,5 +42,5 @@ def segment(
         notes = (f"The model '{plan.card.name}' has not been shown to work on new patients. Check it all.", *notes)
     if 2 * np.count_nonzero(labels) > np.count_nonzero(study.brain[box]):
         notes = ("The model marked most of the brain, so it has failed: check its weights and the sequences.", *notes)
-    packed = tuple(Packed.of(region, box) for region in probabilities)
+    packed = {region: Packed.of(values, box) for region, values in zip(NESTED_REGIONS, probabilities, strict=True)}
     return Segmentation(Source.MODEL, plan.title, Packed.of(labels, box), packed, notes, device=plan.device)

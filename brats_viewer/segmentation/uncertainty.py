@@ -31,7 +31,7 @@ def find_uncertainty(segmentation: Segmentation, shape: tuple[int, ...]) -> Unce
     from scipy import ndimage
 
     levels = np.zeros(shape, np.uint8)
-    for region in segmentation.probabilities:
+    for region in segmentation.probabilities.values():
         probability = region.values()
         np.maximum(levels[region.box], 2 * np.minimum(probability, 255 - probability), out=levels[region.box])
     box = bounding_box(levels >= UNCERTAIN)

@@ -12,6 +12,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.geometry.packed import Packed
+from brats_viewer.core.labels import NESTED_REGIONS
 from brats_viewer.core.segmentation import Segmentation, Source
 
 FORMAT_VERSION = 2
@@ -98,7 +99,7 @@ def read_volume(database: sqlite3.Connection, row: int) -> Packed:
 def write_segmentation(database: sqlite3.Connection, segmentation: Segmentation) -> int:
     content = vars(segmentation) | {
         "labels": write_volume(database, segmentation.labels),
-        "probabilities": [write_volume(database, region) for region in segmentation.probabilities],
+        "probabilities": [write_volume(database, region) for region in segmentation.probabilities.values()],
         "path": segmentation.path and str(segmentation.path),
     }
     return insert(database, "outlines", json.dumps(content))
@@ -109,7 +110,10 @@ def read_segmentation(database: sqlite3.Connection, row: int) -> Segmentation:
     decoded = {
         "source": Source(content["source"]),
         "labels": read_volume(database, content["labels"]),
-        "probabilities": tuple(read_volume(database, region) for region in content["probabilities"]),
+        "probabilities": {
+            region: read_volume(database, row)
+            for region, row in zip(NESTED_REGIONS, content["probabilities"], strict=False)
+        },
         "notes": tuple(content["notes"]),
         "path": content["path"] and Path(content["path"]),
     }

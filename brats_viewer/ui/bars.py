@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QMenu, QProgressBar, QSpinBox, QStatusBar, QToolBa
 
 from brats_viewer.core.labels import LABELS, Compartment
 from brats_viewer.render.channels import CHANNEL_TITLES
-from brats_viewer.render.slices import COLOURS
 from brats_viewer.text import results as results_text
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.menus.bar import Menus
@@ -57,7 +56,7 @@ class OptionsBar(_Bar):
             self.add(f"channel_{title}", Style.ToolButtonTextOnly)
         self.addSeparator()
         for compartment in Compartment:
-            menus.actions[f"label_{compartment.code}"].setIcon(swatch(COLOURS[compartment]))
+            menus.actions[f"label_{compartment.code}"].setIcon(swatch(compartment.colour))
             self.add(f"label_{compartment.code}", Style.ToolButtonTextBesideIcon, compartment.short_title)
 
         self.brush_size = QSpinBox(suffix=" mm", minimum=BRUSH_LIMITS_MM[0], maximum=BRUSH_LIMITS_MM[1])

@@ -11,7 +11,7 @@ from pydicom.sr.coding import Code
 from pydicom.uid import generate_uid
 
 from brats_viewer.case.results import Results
-from brats_viewer.core.dicom_source import MANUFACTURER, SEGMENT_CODES
+from brats_viewer.core.dicom_source import MANUFACTURER
 from brats_viewer.core.labels import Compartment
 from brats_viewer.export.dicom.segmentation import ABNORMAL_STRUCTURE, BRAIN
 from brats_viewer.export.dicom.source import new_series
@@ -102,7 +102,7 @@ def _diameters(results: Results, image: Dataset) -> list[Group]:
         groups.append(
             hd.sr.MeasurementsAndQualitativeEvaluations(
                 hd.sr.TrackingIdentifier(identifier=f"Lesion {number}"),
-                finding_type=Code(*SEGMENT_CODES[Compartment.ENHANCING]),
+                finding_type=Code(*Compartment.ENHANCING.dicom_code),
                 finding_sites=[hd.sr.FindingSite(BRAIN)],
                 measurements=measurements,
             )

@@ -7,12 +7,12 @@ from pydicom.sr.coding import Code
 
 from brats_viewer import __version__
 from brats_viewer.case.results import Results
-from brats_viewer.core.dicom_source import MANUFACTURER, SEGMENT_CODES, DicomSource
+from brats_viewer.core.dicom_source import MANUFACTURER, DicomSource
 from brats_viewer.core.labels import Compartment
 from brats_viewer.core.segmentation import Source
 from brats_viewer.export.dicom.source import new_series, stand_in_uid
 from brats_viewer.export.nifti import labels_on_t1c
-from brats_viewer.render.slices import COLOURS, rgb
+from brats_viewer.render.slices import rgb
 
 BRAIN = Code("12738006", "SCT", "Brain")
 ABNORMAL_STRUCTURE = Code("49755003", "SCT", "Morphologically Abnormal Structure")
@@ -65,13 +65,13 @@ def _description(number: int, compartment: Compartment, results: Results) -> hd.
         number,
         compartment.title,
         ABNORMAL_STRUCTURE,
-        Code(*SEGMENT_CODES[compartment]),
+        Code(*compartment.dicom_code),
         algorithm_type(results),
         algorithm,
         tracking_uid=hd.UID(),
         tracking_id=compartment.title,
         anatomic_regions=[BRAIN],
-        display_color=hd.color.CIELabColor.from_rgb(*rgb(COLOURS[compartment])),
+        display_color=hd.color.CIELabColor.from_rgb(*rgb(compartment.colour)),
     )
 
 

@@ -18,7 +18,7 @@ from brats_viewer.export.report.pictures import Pictures, as_svg
 from brats_viewer.export.report.style import ReportStyle
 from brats_viewer.features.catalogue import INTENSITY_SCALE
 from brats_viewer.features.paper_sets import ISLAM_50, SUTER_30, entry_of
-from brats_viewer.render.slices import CHANGE_COLOURS, COLOURS
+from brats_viewer.render.slices import CHANGE_COLOURS
 from brats_viewer.text import lesions as lesion_text
 from brats_viewer.text import results as results_text
 from brats_viewer.text import survival as survival_text
@@ -61,7 +61,7 @@ def report_content(results: Results, style: ReportStyle) -> dict[str, Any]:
         "in_3d": pictures.in_3d(),
         "key_images": pictures.key_images(),
         "volumes": [
-            {"title": row.title, "text": row.text, "colour": row.compartment and COLOURS[row.compartment]}
+            {"title": row.title, "text": row.text, "colour": row.compartment and row.compartment.colour}
             for row in results_text.volume_rows(results.volumes)
         ],
         **_lesions(results),

@@ -6,7 +6,7 @@ import numpy as np
 
 from brats_viewer.core.geometry.boxes import Box, Voxel, bounding_box, corner, uncropped, whole
 from brats_viewer.core.geometry.pieces import dilated, find_pieces
-from brats_viewer.core.labels import Compartment
+from brats_viewer.core.labels import Compartment, Region
 from brats_viewer.features.atlas.location import Location, Midline, locate
 from brats_viewer.features.lesions.diameters import Diameters
 from brats_viewer.features.lesions.rano import LEAST_DIAMETER_MM, find_diameters
@@ -105,13 +105,13 @@ def find_lesions(
             voxels=voxels,
         )
 
-    core = (labels != 0) & (labels != Compartment.OEDEMA)
+    core = Region.CORE.voxels_in(labels)
     cores, specks = _pieces(core, SPECK_VOXELS)
     listed = np.zeros_like(core)
     for box, piece in cores:
         listed[box] |= piece
     # With no core to speak of, any oedema is all that there is to describe.
-    others, _ = _pieces(labels != 0, _LEAST_OEDEMA_VOXELS if cores else SPECK_VOXELS)
+    others, _ = _pieces(Region.WHOLE.voxels_in(labels), _LEAST_OEDEMA_VOXELS if cores else SPECK_VOXELS)
     lesions = [describe(box, piece, has_core=True) for box, piece in cores]
     lesions += [describe(box, piece, has_core=False) for box, piece in others if not listed[box][piece].any()]
     return Findings(tuple(lesions), specks)

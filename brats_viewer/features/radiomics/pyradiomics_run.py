@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.labels import Compartment
+from brats_viewer.core.labels import TUMOUR_COMPARTMENTS, Compartment
 from brats_viewer.core.study import Study
 from brats_viewer.features.extract import Features
 from brats_viewer.runtime.progress import Progress, no_progress
@@ -37,7 +37,7 @@ def run_pyradiomics(study: Study, labels: np.ndarray, path: Path | str, progress
             return False
         return study.shows_oedema or part is not Compartment.OEDEMA
 
-    parts = list(filter(is_accepted, Compartment))
+    parts = list(filter(is_accepted, TUMOUR_COMPARTMENTS))
     features: Features = {}
     for done, (sequence, scan) in enumerate(study.scans.items()):
         image = _image(scan.array)

@@ -6,7 +6,7 @@ import numpy as np
 from pydicom.dataset import Dataset
 from pydicom.uid import SegmentationStorage
 
-from brats_viewer.core.dicom_source import SEGMENT_CODES, DicomSource
+from brats_viewer.core.dicom_source import DicomSource
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.geometry.orientation import affine_in_world
 from brats_viewer.core.labels import Compartment
@@ -59,7 +59,7 @@ def _check_belongs(name: str, header: Dataset, source: DicomSource) -> None:
 def _compartment(name: str, segment: Dataset) -> Compartment:
     kind = segment.SegmentedPropertyTypeCodeSequence[0]
     words = f"{segment.SegmentLabel} {kind.CodeMeaning}"
-    by_code = (compartment for compartment, code in SEGMENT_CODES.items() if code[0] == kind.get("CodeValue"))
+    by_code = (compartment for compartment in Compartment if compartment.dicom_code[0] == kind.get("CodeValue"))
     by_word = (compartment for compartment, pattern in _WORDS.items() if re.search(pattern, words, re.IGNORECASE))
     if compartment := next(by_code, None) or next(by_word, None):
         return compartment

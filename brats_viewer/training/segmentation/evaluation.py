@@ -8,13 +8,14 @@ from pathlib import Path
 from statistics import fmean, median, stdev
 
 from brats_viewer.core.errors import InputError
+from brats_viewer.core.labels import NESTED_REGIONS
 from brats_viewer.core.segmentation import Segmentation
 from brats_viewer.core.study import Study
 from brats_viewer.intake.formats import EXTENSION
 from brats_viewer.intake.identify.file_series import stem_of
 from brats_viewer.intake.label_maps.loading import load_label_map
 from brats_viewer.segmentation.inference import choose_device
-from brats_viewer.segmentation.metrics import REGIONS, Scores, score_regions
+from brats_viewer.segmentation.metrics import Scores, score_regions
 from brats_viewer.segmentation.models.cards import short_fingerprint
 from brats_viewer.segmentation.models.plan import plan_for
 from brats_viewer.segmentation.options import SegmentationOptions
@@ -26,6 +27,7 @@ Segmenter = Callable[[str, Study], Segmentation]
 
 _TITLES = {"dice": "Dice", "hd95_mm": "HD95, mm", "sensitivity": "Sensitivity", "specificity": "Specificity"}
 _DECIMALS = {"dice": 3, "hd95_mm": 1, "sensitivity": 3, "specificity": 4}
+REGIONS = [region.key for region in NESTED_REGIONS]
 _COLUMNS = [(measure, region) for measure in Scores._fields for region in REGIONS]
 _CELL = 7
 

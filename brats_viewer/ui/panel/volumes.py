@@ -5,7 +5,6 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QLabel
 
 from brats_viewer.core.labels import Compartment, TumourVolumes, count_labels
 from brats_viewer.core.segmentation import Segmentation, Source
-from brats_viewer.render.slices import COLOURS
 from brats_viewer.text import results as results_text
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.panel.widgets import Section, show_text
@@ -39,7 +38,7 @@ class VolumesSection(Section):
 
     def _toggle(self, compartment: Compartment) -> QCheckBox:
         box = self.visible[compartment] = QCheckBox(compartment.title)
-        box.setIcon(swatch(COLOURS[compartment]))
+        box.setIcon(swatch(compartment.colour))
         box.setToolTip("Show or hide it on the images")
         box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         box.clicked.connect(lambda: self._desk.view.set(hidden=self._desk.view.now.hidden ^ {compartment}))
