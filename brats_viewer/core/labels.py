@@ -18,6 +18,7 @@ class Compartment(IntEnum):
     ENHANCING = 4
     NECROSIS = 1
     OEDEMA = 2
+    CAVITY = 5
 
     @property
     def title(self) -> str:
@@ -56,6 +57,7 @@ _DEFINITIONS = {
     Compartment.ENHANCING: _Definition("Enhancing tumour", "#ffb000", ("C113842", "NCIt", "Enhancing Lesion")),
     Compartment.NECROSIS: _Definition("Necrosis / non-enhancing", "#dc267f", ("6574001", "SCT", "Necrosis")),
     Compartment.OEDEMA: _Definition("Oedema", "#56b4e9", ("79654002", "SCT", "Edema")),
+    Compartment.CAVITY: _Definition("Resection cavity", "#a8e6a1", ("2483006", "SCT", "Cavity")),
 }
 
 
@@ -65,6 +67,7 @@ class Region(Enum):
     ENHANCING = ("et", "Enhancing", (Compartment.ENHANCING,))
     NECROSIS = ("ncr", "Necrosis", (Compartment.NECROSIS,))
     OEDEMA = ("ed", "Oedema", (Compartment.OEDEMA,))
+    CAVITY = ("cavity", "Cavity", (Compartment.CAVITY,))
     CORE = ("core", "Tumour core", (Compartment.ENHANCING, Compartment.NECROSIS))
     UNENHANCED = ("ne", "Necrosis and oedema", (Compartment.NECROSIS, Compartment.OEDEMA))
     WHOLE = ("wt", "Whole tumour", (Compartment.ENHANCING, Compartment.NECROSIS, Compartment.OEDEMA))
@@ -104,11 +107,12 @@ def count_labels(labels: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class TumourVolumes:
-    """Oedema, and with it the whole tumour, is None when no sequence shows it."""
+    """Oedema, and with it the whole tumour, is None when no sequence shows it. The cavity is not tumour."""
 
     enhancing_ml: float
     necrosis_ml: float
     oedema_ml: float | None
+    cavity_ml: float = 0.0
 
     @classmethod
     def from_counts(cls, counts: np.ndarray) -> Self:

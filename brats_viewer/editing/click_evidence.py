@@ -5,12 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from brats_viewer.core.geometry.boxes import Box, Voxel, around, extent, voxel_within
-from brats_viewer.core.labels import LABELS, NESTED_REGIONS, Compartment
+from brats_viewer.core.labels import NESTED_REGIONS, TUMOUR_COMPARTMENTS, Compartment
 from brats_viewer.core.segmentation import Segmentation
 from brats_viewer.core.study import Sequence, Study
 
 REACH_MM = 48
 COARSE_MM = 2
+_KINDS = (0, *TUMOUR_COMPARTMENTS)
 
 
 class ClickEvidence:
@@ -40,7 +41,7 @@ class ClickEvidence:
         sizes = (
             np.log1p([np.count_nonzero(mask), np.count_nonzero(self._wanted), np.count_nonzero(self._corrected)]) / 4
         )
-        self._kind = [*np.equal(LABELS, was), *np.equal(LABELS, label), bool(segmentation.probabilities), *sizes]
+        self._kind = [*np.equal(_KINDS, was), *np.equal(_KINDS, label), bool(segmentation.probabilities), *sizes]
 
         self._coarse_images = np.array([_coarsen(image) for image in self._images])
         self.coarse_candidates = _coarsen(self.candidates) > 0.2
@@ -144,6 +145,7 @@ def _lean(segmentation: Segmentation, shape: tuple[int, ...], box: Box, was: int
     )
     chances = {
         0: 255 - whole,
+        Compartment.CAVITY: 255 - whole,
         Compartment.OEDEMA: whole - core,
         Compartment.NECROSIS: core - enhancing,
         Compartment.ENHANCING: enhancing,

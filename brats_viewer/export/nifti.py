@@ -5,10 +5,11 @@ import hashlib
 import numpy as np
 from isal import igzip
 
+from brats_viewer.core.errors import InputError
 from brats_viewer.core.geometry.orientation import reordered_like
 from brats_viewer.core.geometry.volume import Volume
 from brats_viewer.core.label_schemes import OWN_SCHEME, LabelScheme
-from brats_viewer.core.labels import LABELS
+from brats_viewer.core.labels import LABELS, Compartment, count_labels
 from brats_viewer.core.study import SYNTHETIC_TAG, Study
 
 
@@ -54,6 +55,9 @@ def _in_t1c_order(study: Study, labels: np.ndarray) -> Volume:
 def _mask_bytes(study: Study, mask: Volume, scheme: LabelScheme) -> bytes:
     if scheme is not OWN_SCHEME:
         values = np.zeros(max(LABELS) + 1, np.uint8)
-        values[list(LABELS)] = [scheme.meanings.index(label) for label in LABELS]
+        for label in np.flatnonzero(count_labels(mask.array)):
+            if label not in scheme.meanings:
+                raise InputError(f"{scheme.description} has no value for {Compartment(label).title.lower()}.")
+            values[label] = scheme.meanings.index(label)
         mask = Volume(values[mask.array], mask.affine)
     return nifti_bytes(mask, f"{scheme.tag}; {SYNTHETIC_TAG}" if study.synthetic else scheme.tag)

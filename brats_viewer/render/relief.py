@@ -14,7 +14,7 @@ from brats_viewer.render.picture import Framing
 from brats_viewer.render.slices import rgb
 
 _BRAIN_COLOUR = "#c9d2de"
-_OPACITY = {Compartment.NECROSIS: 1.0, Compartment.ENHANCING: 0.85, Compartment.OEDEMA: 0.3}
+_OPACITY = {Compartment.CAVITY: 1.0, Compartment.NECROSIS: 1.0, Compartment.ENHANCING: 0.85, Compartment.OEDEMA: 0.3}
 _LIGHT = np.array([-0.35, -0.45, 0.82], np.float32)  # from the upper left
 _LEVEL = 0.45  # a little under a half, so that a stroke on a single slice shows
 

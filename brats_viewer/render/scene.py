@@ -28,6 +28,7 @@ _LOOKS = {
     Compartment.OEDEMA: (Compartment.OEDEMA.colour, 0.22),
     Compartment.ENHANCING: (Compartment.ENHANCING.colour, 0.7),
     Compartment.NECROSIS: (Compartment.NECROSIS.colour, 1.0),
+    Compartment.CAVITY: (Compartment.CAVITY.colour, 1.0),
 }
 _BRAIN_STEP_MM = 2
 
