@@ -55,7 +55,7 @@ def _in_t1c_order(study: Study, labels: np.ndarray) -> Volume:
 def _mask_bytes(study: Study, mask: Volume, scheme: LabelScheme) -> bytes:
     if scheme is not OWN_SCHEME:
         values = np.zeros(max(LABELS) + 1, np.uint8)
-        for label in np.flatnonzero(count_labels(mask.array)):
+        for label in np.flatnonzero(count_labels(mask.array)).tolist():
             if label not in scheme.meanings:
                 raise InputError(f"{scheme.description} has no value for {Compartment(label).title.lower()}.")
             values[label] = scheme.meanings.index(label)
