@@ -8,7 +8,7 @@ from brats_viewer.case.results import Results, compute_results
 from brats_viewer.core.remarks import Remarks
 from brats_viewer.core.segmentation import Source
 from brats_viewer.core.study import Study
-from brats_viewer.intake.identify.verify import may_hold_skull
+from brats_viewer.intake.prepare.checks import may_hold_skull
 from brats_viewer.intake.prepare.pipeline import SKULL_REMOVED
 from brats_viewer.survival.estimate import Withheld
 from brats_viewer.survival.model import SurvivalEstimate

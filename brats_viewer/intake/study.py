@@ -16,6 +16,7 @@ from brats_viewer.intake.identify.assign import Assignment, UnsureOfSequences, a
 from brats_viewer.intake.identify.series import Series, Visit
 from brats_viewer.intake.identify.survey import Survey
 from brats_viewer.intake.image import Image
+from brats_viewer.intake.prepare.checks import interior
 from brats_viewer.intake.prepare.pipeline import NotAligned, prepare
 from brats_viewer.runtime.progress import Progress
 from brats_viewer.runtime.stopwatch import Stopwatch
@@ -99,7 +100,7 @@ class StudyBuilder:
     def _checked_against_images(self, study: Study, assignment: Assignment, settled: set[Sequence]) -> Study:
         box = study.brain_box
         images = {sequence: scan.array[box] for sequence, scan in study.scans.items()}
-        pair = None if study.obstacle else verify.swapped_pair(images, verify.interior(study.brain[box]))
+        pair = None if study.obstacle else verify.swapped_pair(images, interior(study.brain[box]))
         if pair is None:
             return study
         first, second = pair

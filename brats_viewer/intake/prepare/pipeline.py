@@ -11,8 +11,7 @@ from brats_viewer.core.geometry.boxes import bounding_box
 from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.geometry.volume import Grid, Volume
 from brats_viewer.core.study import Alignment, Sequence, reference_of
-from brats_viewer.intake.identify import verify
-from brats_viewer.intake.prepare import remote
+from brats_viewer.intake.prepare import checks, remote
 from brats_viewer.intake.prepare.grid import isotropic_grid, working_grid
 from brats_viewer.runtime.cores import usable_cores
 from brats_viewer.runtime.progress import Progress
@@ -147,7 +146,7 @@ def _is_aligned(prepared: Prepared, sequence: Sequence, reference: Sequence) -> 
     first, second, brain = (
         array[box] for array in (prepared.arrays[reference], prepared.arrays[sequence], prepared.brain)
     )
-    return verify.is_aligned(first, second, brain)
+    return checks.is_aligned(first, second, brain)
 
 
 def _find_brain(head: np.ndarray, source: Sequence, progress: Progress, call: Caller) -> np.ndarray | str:
@@ -159,7 +158,7 @@ def _find_brain(head: np.ndarray, source: Sequence, progress: Progress, call: Ca
     if (
         unsure <= _MOST_UNSURE
         and BRAIN_LIMITS_ML[0] <= brain_ml <= BRAIN_LIMITS_ML[1]
-        and verify.is_brain_of(head, brain)
+        and checks.is_brain_of(head, brain)
     ):
         return brain & (head != 0)
     return (
