@@ -1,6 +1,7 @@
 """The default network: a residual 3D U-Net that works at half resolution."""
 
 import math
+from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from brats_viewer.segmentation.networks import Advance, part
 SIDE_MULTIPLE = 16
 COARSE_MM = 4
 """The side of a voxel of the coarse head."""
-_WIDTHS = (48, 80, 128, 160)
+WIDTHS = (48, 80, 128, 160)
 _SEQUENCES, _REGIONS, _FOLDED = 4, 3, 8
 
 _SUSPECT = 0.1  # of the coarse head: anything above it is looked at closely
@@ -34,21 +35,22 @@ def _block(channels_in: int, channels_out: int, stride: int = 1) -> nn.Sequentia
 
 
 class UNet(nn.Module):
-    """Takes (batch, 4 sequences, x, y, z); gives logits of whole tumour, core and enhancing tumour.
+    """Takes (batch, 4 sequences, x, y, z); gives logits of whole tumour, core, enhancing tumour and, with four
+    `outputs`, the resection cavity. `widths` are the channels of each level, the finest first.
 
     Each 2×2×2 block of voxels becomes channels, so that no convolution runs at full resolution.
     The attributes' names are the checkpoint's.
     """
 
-    def __init__(self, widths: tuple[int, ...] = _WIDTHS) -> None:
+    def __init__(self, widths: tuple[int, ...] = WIDTHS, outputs: int = _REGIONS) -> None:
         super().__init__()
         descents = [_block(fine, coarse, stride=2) for fine, coarse in pairwise(widths)]
         self.enter = nn.ModuleList([_block(_SEQUENCES * _FOLDED, widths[0]), *descents])
         self.encode = nn.ModuleList(_block(width, width) for width in widths)
         self.up = nn.ModuleList(nn.Conv3d(coarse, fine, 1) for fine, coarse in pairwise(widths))
         self.decode = nn.ModuleList(nn.Sequential(_block(width, width), _block(width, width)) for width in widths[:-1])
-        self.head = nn.Conv3d(widths[0], _REGIONS * _FOLDED, 1)
-        self.coarse_head = nn.Conv3d(widths[1], _REGIONS, 1)
+        self.head = nn.Conv3d(widths[0], outputs * _FOLDED, 1)
+        self.coarse_head = nn.Conv3d(widths[1], outputs, 1)
         nn.init.constant_(self.head.get_parameter("bias"), -3)  # most voxels are background
 
     def forward(self, images: torch.Tensor) -> torch.Tensor:
@@ -69,6 +71,12 @@ class UNet(nn.Module):
 
     def _ascend(self, level: int, skip: torch.Tensor, below: torch.Tensor) -> torch.Tensor:
         return _residual(self.decode[level], functional.interpolate(self.up[level](below), scale_factor=2.0).add_(skip))
+
+
+def architecture_of(weights: Mapping[str, torch.Tensor]) -> tuple[tuple[int, ...], int]:
+    """The `widths` and `outputs` of the `UNet` that these weights fit."""
+    widths = tuple(len(weights[f"enter.{level}.0.weight"]) for level in range(len(WIDTHS)))
+    return widths, len(weights["coarse_head.bias"])
 
 
 def _residual(layers: nn.Module, features: torch.Tensor) -> torch.Tensor:
