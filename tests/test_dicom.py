@@ -13,7 +13,8 @@ from scipy.spatial.transform import Rotation
 from brats_viewer import Choice, InputError, Sequence, load_study
 from brats_viewer.cli import main
 from brats_viewer.intake import entries
-from brats_viewer.intake.identify.assign import SeveralStudies, UnsureOfSequences
+from brats_viewer.intake.identify.assign import UnsureOfSequences
+from brats_viewer.intake.identify.examinations import SeveralStudies
 from tests.dicom_files import PROTOCOL, series_datasets, write_series, write_study
 from tests.patients import LESION_RAS, centre_in_world, centred_affine, make_patient, pdf_pages, write_patient
 

@@ -4,7 +4,8 @@ import shutil
 import pytest
 
 from brats_viewer import Choice, InputError, Sequence, analyze, load_study
-from brats_viewer.intake.identify.assign import SeveralStudies, UnsureOfSequences
+from brats_viewer.intake.identify.assign import UnsureOfSequences
+from brats_viewer.intake.identify.examinations import SeveralStudies
 from brats_viewer.intake.identify.naming import Acquisition, guess_sequence
 from tests.patients import write_patient
 

@@ -12,8 +12,8 @@ from brats_viewer.core.study import SYNTHETIC_TAG, Alignment, Scan, Sequence, St
 from brats_viewer.intake.cohort import place_name
 from brats_viewer.intake.entries import Entry
 from brats_viewer.intake.identify import naming, verify
-from brats_viewer.intake.identify.assign import Assignment, UnsureOfSequences, assign, list_series, look_up
-from brats_viewer.intake.identify.series import Series, Visit
+from brats_viewer.intake.identify.assign import Assignment, UnsureOfSequences, assign, look_up
+from brats_viewer.intake.identify.series import Series, Visit, list_series
 from brats_viewer.intake.identify.survey import Survey
 from brats_viewer.intake.image import Image
 from brats_viewer.intake.prepare.checks import interior

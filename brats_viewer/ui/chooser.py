@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QGridLayout, QListWidge
 
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.study import Sequence
-from brats_viewer.intake.identify.assign import LEFT_OUT, SeveralStudies, UnsureOfSequences
+from brats_viewer.intake.identify.assign import LEFT_OUT, UnsureOfSequences
+from brats_viewer.intake.identify.examinations import SeveralStudies
 from brats_viewer.intake.identify.series import Series
 from brats_viewer.render.slices import to_grey
 from brats_viewer.runtime.progress import Progress

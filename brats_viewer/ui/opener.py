@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QWidget
 
 from brats_viewer.core.study import Study
 from brats_viewer.demo import DEMO_CLINICAL, DEMO_ID, demo_folder
-from brats_viewer.intake.identify.assign import NO_CHOICE, Choice, SeveralStudies, UnsureOfSequences, choose_study
+from brats_viewer.intake.identify.assign import NO_CHOICE, Choice, UnsureOfSequences
+from brats_viewer.intake.identify.examinations import SeveralStudies, choose_study
 from brats_viewer.intake.identify.series import Series
 from brats_viewer.intake.identify.survey import survey
 from brats_viewer.runtime.progress import Progress

@@ -4,7 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from brats_viewer.core.study import Study
-from brats_viewer.intake.identify.assign import NO_CHOICE, Choice, UnsureOfSequences, choose_study
+from brats_viewer.intake.identify.assign import NO_CHOICE, Choice, UnsureOfSequences
+from brats_viewer.intake.identify.examinations import choose_study
 from brats_viewer.intake.identify.survey import signature, survey
 from brats_viewer.intake.study import StudyBuilder
 from brats_viewer.runtime.progress import Progress, no_progress

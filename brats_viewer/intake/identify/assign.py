@@ -1,4 +1,4 @@
-"""Choose the study, and within it the series for each sequence; or say that the user has to."""
+"""Choose the series for each sequence; or say that the user has to."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -11,12 +11,11 @@ from brats_viewer.core.study import Sequence
 from brats_viewer.intake.formats import EXTENSION
 from brats_viewer.intake.identify import naming
 from brats_viewer.intake.identify.file_series import series_in_file, stem_of
-from brats_viewer.intake.identify.series import Series, Visit
-from brats_viewer.intake.identify.survey import Survey, survey
+from brats_viewer.intake.identify.series import Series, Visit, list_series
+from brats_viewer.intake.identify.survey import survey
 
 LEFT_OUT = "none"
 _CLEARLY_FINER = 1.5
-_MOST_LISTED = 30
 
 Assignment = dict[Sequence, Series]
 
@@ -41,46 +40,12 @@ def choice_of(study: int | None, *series: Path | str | None) -> Choice:
     return Choice(study, {s: str(each) for s, each in zip(Sequence, series, strict=True) if each is not None})
 
 
-class SeveralStudies(InputError):
-    def __init__(self, visits: list[Visit]) -> None:
-        patients = {visit._replace(date="") for visit in visits}
-        self.visits = visits
-        self.cause = f"There is more than one {'patient' if len(patients) > 1 else 'date'} here; they are never mixed."
-        lines = [f"{number}  {visit}" for number, visit in enumerate(visits, 1)]
-        super().__init__(f"{self.cause} Choose one with --study NUMBER:{_listing(lines)}")
-
-
 class UnsureOfSequences(InputError):
     """`suggestion` is the best assignment so far among `series`."""
 
     def __init__(self, cause: str, series: list[Series], suggestion: Assignment) -> None:
         self.cause, self.series, self.suggestion = cause, series, suggestion
         super().__init__(f"{cause} Assign the sequences with --t1, --t1c, --t2 and --flair, from:{list_series(series)}")
-
-
-def list_series(series: list[Series]) -> str:
-    return _listing([f"{each.title}  ({each.summary})" for each in series])
-
-
-def choose_study(found: Survey, number: int | None) -> tuple[Visit, list[Series]]:
-    """One patient on one date, with every series that may be theirs."""
-    usable = [each for each in found.series if not each.set_aside]
-    if not usable:
-        raise InputError(f"None of the series here is a T1, T1c, T2 or FLAIR:{list_series(list(found.series))}")
-    distinct = list({each.visit.folded: each.visit for each in usable}.values())
-    # One that only says less than another, such as a file without a date, is no study of its own.
-    visits = sorted(v for v in distinct if sum(v.is_part_of(other) for other in distinct) != 2)
-    if number is None and len(visits) > 1:
-        raise SeveralStudies(visits)
-    if not 1 <= (1 if number is None else number) <= len(visits):
-        raise InputError(f"There is no study {number}; there are {len(visits)}.")
-    visit = visits[(number or 1) - 1]
-
-    def belongs(series: Series) -> bool:
-        homes = [other for other in visits if series.visit.is_part_of(other)]
-        return series.visit.folded == visit.folded or homes == [visit]
-
-    return visit, list(filter(belongs, found.series))
 
 
 def assign(series: list[Series], chosen: Assignment, settled: set[Sequence]) -> Assignment:
@@ -152,8 +117,3 @@ def _clearly_best(candidates: list[Series]) -> Series | None:
     axial = [each for each in fine if np.abs(grids[each].affine[:3, grids[each].spacing_mm.argmax()]).argmax() == 2]
     thick = all(grids[each].spacing_mm.max() > 2 for each in fine)
     return fine[0] if len(fine) == 1 else axial[0] if len(axial) == 1 and thick else None
-
-
-def _listing(lines: list[str]) -> str:
-    more = [f"and {len(lines) - _MOST_LISTED} more"] if len(lines) > _MOST_LISTED else []
-    return "".join(f"\n  {line}" for line in [*lines[:_MOST_LISTED], *more])

@@ -12,6 +12,8 @@ from brats_viewer.core.geometry.volume import Grid
 from brats_viewer.core.study import Sequence
 from brats_viewer.intake.image import Image
 
+_MOST_LISTED = 30
+
 
 class Visit(NamedTuple):
     """Whose scans, and of when. Empty strings are not known; `date` may be any label of a time point."""
@@ -62,3 +64,12 @@ class Series:
         if self.set_aside or self.grid is None:
             return self.set_aside or "unreadable"
         return " × ".join(f"{spacing:.2g}" for spacing in self.grid.spacing_mm) + " mm"
+
+
+def list_series(series: list[Series]) -> str:
+    return listing([f"{each.title}  ({each.summary})" for each in series])
+
+
+def listing(lines: list[str]) -> str:
+    more = [f"and {len(lines) - _MOST_LISTED} more"] if len(lines) > _MOST_LISTED else []
+    return "".join(f"\n  {line}" for line in [*lines[:_MOST_LISTED], *more])

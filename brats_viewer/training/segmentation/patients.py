@@ -12,7 +12,8 @@ import numpy as np
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.study import Study
 from brats_viewer.intake.cohort import patient_folders, patient_ids
-from brats_viewer.intake.identify.assign import Choice, SeveralStudies
+from brats_viewer.intake.identify.assign import Choice
+from brats_viewer.intake.identify.examinations import SeveralStudies
 from brats_viewer.intake.label_maps.loading import load_label_map
 from brats_viewer.store.catalogue import StoredCase, stored_cases
 from brats_viewer.store.journal import stored_case
