@@ -77,7 +77,7 @@ class Case:
     def use(self, segmentation: Segmentation) -> None:
         """Replace the mask with a model's outline or a label map, undoably."""
         self.mask.replace(segmentation)
-        if segmentation.post_treatment:
+        if segmentation.post_treatment and self.clinical.postoperative is None:
             self.clinical = replace(self.clinical, postoperative=True)
 
     def snapshot(self) -> Snapshot:

@@ -16,7 +16,8 @@ def add_clinical_options(parser: argparse.ArgumentParser) -> None:
         "--resection", type=str.lower, choices=RESECTIONS, help="gross total, subtotal or biopsy; planned or done since"
     )
     add("--name", metavar="TEXT", default="", help="the patient's name, for the report")
-    add("--postoperative", action="store_true", help="the scan was made after surgery; withholds survival")
+    text = "whether the scan was made after surgery, which withholds survival; overrides the stored case and the id"
+    add("--postoperative", action=argparse.BooleanOptionalAction, help=text)
     add("--diagnosis", metavar="TEXT", default="", help="anything but glioblastoma withholds survival")
     add_marker_options(parser)
 

@@ -22,7 +22,7 @@ class Clinical:
     name: str = ""
     age_years: float | None = None
     resection: str | None = None
-    postoperative: bool = False
+    postoperative: bool | None = None
     diagnosis: str = ""
     idh: str | None = None
     mgmt: str | None = None

@@ -39,7 +39,12 @@ def result_content(results: Results) -> dict[str, Any]:
     snapshot, volumes, survival = results.snapshot, results.volumes, results.survival
     return {
         "deidentified": snapshot.study.deidentified,
-        "patient": {"id": snapshot.study.patient_id, "sex": snapshot.study.sex, **asdict(snapshot.clinical)},
+        "patient": {
+            "id": snapshot.study.patient_id,
+            "sex": snapshot.study.sex,
+            **asdict(snapshot.clinical),
+            "postoperative": bool(snapshot.clinical.postoperative),
+        },
         "study_date": snapshot.study.date,
         "sequences": {sequence.value: title for sequence, title in snapshot.study.series.items()},
         "preparation": snapshot.study.preparation,

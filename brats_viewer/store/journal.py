@@ -51,7 +51,10 @@ class Journal:
                 self.case.mask.replay(db.read_volume(database, difference), segmentations[row])
                 self._last_step = step
             if details := db.read_details(database):
-                self.case.clinical = Clinical(**details["clinical"])
+                entries = details["clinical"]
+                if not details.get("said_preoperative"):  # up to 0.2.0, False was an empty check box
+                    entries["postoperative"] = entries["postoperative"] or None
+                self.case.clinical = Clinical(**entries)
                 self.case.remarks = Remarks.from_stored(details.get("remarks", {}))
                 self.case.drawn_diameters = tuple(map(Diameters.from_stored, details.get("drawn_diameters", ())))
                 self.case.survival_choice = SurvivalChoice(**details.get("survival_choice", {}))
@@ -109,6 +112,7 @@ class Journal:
                 "folder": str(case.study.folder),
                 "saved": datetime.now().astimezone().isoformat(),
                 "clinical": asdict(case.clinical),
+                "said_preoperative": case.clinical.postoperative is False,
                 "remarks": asdict(case.remarks),
                 "drawn_diameters": [asdict(diameters) for diameters in case.drawn_diameters],
                 "survival_choice": asdict(case.survival_choice),

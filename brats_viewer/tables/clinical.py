@@ -76,7 +76,7 @@ CLINICAL_COLUMNS: dict[str, tuple[tuple[str, ...], Callable[[str], object]]] = {
         _or_blank(parse_age),
     ),
     "resection": (("resection", "resection status", "extent of resection", "eor"), parse_resection),
-    "postoperative": (("postoperative", "postop"), lambda text: bool(parse_yes_no(text))),
+    "postoperative": (("postoperative", "postop"), parse_yes_no),
     "diagnosis": (("diagnosis",), _or_blank(str)),
     "idh": (("idh", "idh status", "idh1", "idh1 status", "idh mutation"), parse_idh),
     "mgmt": (("mgmt", "mgmt status", "mgmt value", "mgmt methylation"), parse_mgmt),

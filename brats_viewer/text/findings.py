@@ -44,7 +44,8 @@ def findings_basis(results: Results) -> str:
     """By content, so that undoing a change makes the reader's text hold again."""
     mask = Packed.of(results.snapshot.labels)
     lengths = [lesion.diameters and lesion.diameters.lengths_mm for lesion in results.findings.lesions]
-    facts = repr(([(side.start, side.stop) for side in mask.box], lengths, results.snapshot.clinical.postoperative))
+    postoperative = bool(results.snapshot.clinical.postoperative)
+    facts = repr(([(side.start, side.stop) for side in mask.box], lengths, postoperative))
     return hashlib.sha256(facts.encode() + mask.values().tobytes()).hexdigest()
 
 

@@ -35,7 +35,7 @@ def analyze(
     age: float | None = None,
     resection: str | None = None,
     name: str = "",
-    postoperative: bool = False,
+    postoperative: bool | None = None,
     diagnosis: str = "",
     idh: str | None = None,
     mgmt: str | None = None,

@@ -178,9 +178,12 @@ def test_clinical_entries_withhold_survival(outlined):
         outlined.settle()
         assert reason in survival.detail.text()
         assert form.age_problem.isVisible() == (age == "620")
-    outlined.click(form.postoperative)
-    outlined.settle()
-    assert "post-operative" in survival.detail.text()
+    for index, said, reason in ((2, True, "post-operative"), (1, False, "Median")):
+        form.postoperative.setCurrentIndex(index)
+        form.postoperative.activated.emit(index)
+        outlined.settle()
+        assert outlined.workspace.case.clinical.postoperative is said
+        assert reason in survival.detail.text()
 
 
 def test_reopening_restores_everything_and_an_edit_withdraws_the_sign_off(outlined, open_window, patient, tmp_path):

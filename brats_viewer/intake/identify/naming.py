@@ -103,6 +103,6 @@ def clinical_from_id(patient_id: str) -> Clinical:
     diagnoses = {"brats-men": "Meningioma", "brats-met": "Metastasis", "brats-ped": "Paediatric tumour"}
     follow_up = rf"{POST_TREATMENT_ID}|upenn-gbm-\d+_21|ucsf-pdgm-\d+_fu"
     return Clinical(
-        postoperative=bool(re.match(follow_up, patient_id, re.IGNORECASE)),
+        postoperative=True if re.match(follow_up, patient_id, re.IGNORECASE) else None,
         diagnosis=diagnoses.get(patient_id[:9].casefold(), ""),
     )

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from brats_viewer.core.clinical import IDH_STATES, LONGEST_TEXT, MGMT_STATES, RESECTIONS, Clinical
 from brats_viewer.core.errors import InputError
@@ -14,6 +14,7 @@ from brats_viewer.ui.theme import label
 from brats_viewer.ui.workspace import Workspace
 
 _DIAGNOSES = ("Glioblastoma", "Other glioma", "Metastasis", "Lymphoma", "Meningioma", "Other diagnosis")
+_SCAN_TIMES = {None: "Not known", False: "Pre-operative", True: "Post-operative"}
 
 
 class PatientForm(QWidget):
@@ -25,7 +26,10 @@ class PatientForm(QWidget):
         self.name = QLineEdit(maxLength=LONGEST_TEXT, placeholderText="optional")
         self.age = QLineEdit(maxLength=12, placeholderText="years")
         self.age_problem = label(role="warning", wrap=True)
-        self.postoperative = QCheckBox("Post-operative scan")
+        self.postoperative = ChoiceBox()
+        self.postoperative.setToolTip("Whether this scan was made before or after surgery")
+        for title in _SCAN_TIMES.values():
+            self.postoperative.addItem(title)
         self.diagnosis, self.resection, self.idh, self.mgmt = (ChoiceBox() for _ in range(4))
         self._states = {"resection": self.resection, "idh": self.idh, "mgmt": self.mgmt}
         self.mgmt.setToolTip("Whether the MGMT promoter is methylated")
@@ -44,8 +48,9 @@ class PatientForm(QWidget):
         heading.addWidget(self.about)
         grid.addLayout(heading, 0, 0, 1, 2)
         age_row = QHBoxLayout()
+        age_row.setSpacing(8)
         age_row.addWidget(self.age, 1)
-        age_row.addSpacing(10)
+        age_row.addWidget(label("Scan", "quiet"))
         age_row.addWidget(self.postoperative, 2)
         grid.addLayout(age_row, 2, 1)
         markers = QHBoxLayout()
@@ -61,7 +66,7 @@ class PatientForm(QWidget):
 
         self.name.textEdited.connect(lambda text: self._enter(name=text.strip()))
         self.age.textEdited.connect(self._enter_age)
-        self.postoperative.clicked.connect(lambda checked: self._enter(postoperative=checked))
+        self.postoperative.activated.connect(lambda index: self._enter(postoperative=list(_SCAN_TIMES)[index]))
         self.diagnosis.activated.connect(lambda: self._enter(diagnosis=self.diagnosis.currentData()))
         for field in (self.name, self.age):
             field.returnPressed.connect(field.clearFocus)
@@ -99,10 +104,10 @@ class PatientForm(QWidget):
         self.diagnosis.setCurrentIndex(self.diagnosis.findData(clinical.diagnosis))
         for entry, box in self._states.items():
             box.setCurrentIndex(max(box.findData(getattr(clinical, entry)), 0))
-        self.postoperative.setChecked(clinical.postoperative)
+        self.postoperative.setCurrentText(_SCAN_TIMES[clinical.postoperative])
         for field in (self.name, self.age, self.postoperative, self.diagnosis, *self._states.values()):
             field.setEnabled(not self._workspace.read_only)
 
     def _follow(self) -> None:
         if case := self._workspace.case:
-            self.postoperative.setChecked(case.clinical.postoperative)
+            self.postoperative.setCurrentText(_SCAN_TIMES[case.clinical.postoperative])
