@@ -13,26 +13,13 @@ from pydicom.uid import MRImageStorage, generate_uid
 from brats_viewer.core.clinical import LONGEST_TEXT, OLDEST_YEARS, Clinical
 from brats_viewer.core.dicom_source import INHERITED, MANUFACTURER, DicomSource, SourceSlice
 from brats_viewer.core.errors import InputError
-from brats_viewer.intake.dicom.frames import DAMAGE, Frame, as_number, attribute, read_frames
+from brats_viewer.intake.dicom.frames import DAMAGE, Frame, as_number, read_frames
 from brats_viewer.intake.dicom.stack import Stack, decode
 from brats_viewer.intake.entries import Entry
-from brats_viewer.intake.identify import naming
+from brats_viewer.intake.identify.dicom_kind import dicom_kind
 from brats_viewer.intake.identify.series import Series, Visit
 from brats_viewer.intake.image import Image, reading
 from brats_viewer.runtime.progress import Progress
-
-_FEWEST_SLICES = 10
-_COARSEST_PIXEL_MM = 2.0
-_NOT_ANATOMY = {
-    "LOCALIZER": "a localiser",
-    "DIFFUSION": "diffusion",
-    "ADC": "diffusion",
-    "MOSAIC": "diffusion or functional",
-    "PERFUSION": "perfusion",
-    "FIELD_MAP": "a field map",
-    "SCREEN SAVE": "a screenshot",
-    "SUB": "a subtraction",
-}
 
 
 def dicom_series(entries: dict[str, Entry], progress: Progress) -> tuple[list[Series], dict[str, Entry]]:
@@ -71,9 +58,7 @@ def _series(key: str, frames: list[Frame], stamp: tuple[object, ...], has_echoes
     title = f"{key} {description or folder.name}".strip()
     parallel = _largest_parallel_set(frames)
     stack = Stack(title, parallel) if parallel else None
-    acquisition = _acquisition(frames[0])
-    set_aside = naming.other_kind(description) or _why_no_anatomy(frames, stack, acquisition, has_echoes)
-    guess = naming.guess_sequence(description, acquisition) or naming.guess_sequence(folder.name, acquisition)
+    kind = dicom_kind(frames, stack, description, has_echoes)
 
     def read() -> Image:
         if stack is None or header.get("SamplesPerPixel", 1) != 1:
@@ -85,8 +70,9 @@ def _series(key: str, frames: list[Frame], stamp: tuple[object, ...], has_echoes
         key=key,
         title=title,
         visit=_visit(header),
-        guess=None if set_aside else guess,
-        set_aside=set_aside,
+        guess=kind.guess,
+        set_aside=kind.set_aside,
+        clues=kind.clues,
         grid=stack.grid if stack else None,
         read=read,
         preview=partial(_picture, middle),
@@ -124,36 +110,6 @@ def _largest_parallel_set(frames: list[Frame]) -> list[Frame]:
             home = next((found for found in sets[:8] if np.abs(found[0].axes - frame.axes).max() < 1e-3), None)
             sets.append([frame]) if home is None else home.append(frame)
     return max(sets, key=len, default=[])
-
-
-def _why_no_anatomy(
-    frames: list[Frame], stack: Stack | None, timing: naming.Acquisition, has_echoes: bool
-) -> str | None:
-    header = frames[0].header
-    kinds = [_NOT_ANATOMY[kind] for kind in header.get("ImageType") or () if kind in _NOT_ANATOMY]
-    if header.get("Modality", "MR") not in ("MR", "OT", ""):
-        return f"not MRI ({header.Modality})"
-    if kinds:
-        return kinds[0]
-    if stack is None or header.get("SamplesPerPixel", 1) != 1:
-        return "a screenshot, or without orientation"
-    reasons = {
-        "a localiser, or too few slices": len(stack.frames) < max(_FEWEST_SLICES, 0.8 * len(frames)),
-        "a phase image": not frames[0].is_magnitude,
-        "several volumes (diffusion or perfusion)": stack.repeats_slices,
-        "multi-echo or proton density": (has_echoes and timing.echo_ms < 60) or naming.is_proton_density(timing),
-        "too coarse": stack.grid.spacing_mm[:2].min() > _COARSEST_PIXEL_MM,
-    }
-    return next((reason for reason, holds in reasons.items() if holds), None)
-
-
-def _acquisition(frame: Frame) -> naming.Acquisition:
-    header = frame.header
-    repetition = attribute(header, frame.number, "MRTimingAndRelatedParametersSequence", "RepetitionTime")
-    inversion = attribute(header, frame.number, "MRModifierSequence", "InversionTimes") or header.get("InversionTime")
-    agent = str(header.get("ContrastBolusAgent") or "").strip().casefold()
-    has_agent = agent not in ("", "no", "none", "n", "0") or bool(header.get("ContrastBolusAgentSequence"))
-    return naming.Acquisition(as_number(repetition), frame.echo_ms, as_number(inversion), has_agent)
 
 
 def _visit(header: Dataset) -> Visit:

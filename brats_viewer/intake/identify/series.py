@@ -37,6 +37,26 @@ class Visit(NamedTuple):
         return ", ".join(filter(None, dict.fromkeys(self))) or "unnamed"
 
 
+class Clues(NamedTuple):
+    """How much a series' name and headers say, which ranks it among others of its weighting.
+
+    It `is_named` when its name tells the weighting, and not its timing alone. `contrast_is_named` when its name says
+    before or after contrast.
+    """
+
+    is_named: bool = True
+    contrast_is_named: bool = False
+    is_reformat: bool = False
+
+
+class Kind(NamedTuple):
+    """What names and headers propose: the fields of `Series` with the same names."""
+
+    guess: Sequence | None
+    set_aside: str | None
+    clues: Clues
+
+
 @dataclass(frozen=True, eq=False)
 class Series:
     """`key` is what `--t1c` and the like take: a file's path within the folder, or a DICOM series' number.
@@ -58,6 +78,7 @@ class Series:
     clinical: Clinical = field(default_factory=Clinical)
     sex: str = ""
     dicom: DicomSource | None = None
+    clues: Clues = field(default_factory=Clues)
 
     @property
     def summary(self) -> str:
