@@ -1,32 +1,36 @@
 """The main window: puts the parts together, and opens and closes patients."""
 
-from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QDir, QSize, Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QMenu, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QStackedWidget, QVBoxLayout, QWidget
 
 from brats_viewer.core.errors import InputError
 from brats_viewer.intake.entries import is_zip
 from brats_viewer.segmentation.options import DEFAULT_OPTIONS, SegmentationOptions
-from brats_viewer.store.catalogue import StoredCase, stored_cases
 from brats_viewer.ui import dialogs
 from brats_viewer.ui.bars import OptionsBar, StatusBar, ToolColumn
 from brats_viewer.ui.desk import Desk
+from brats_viewer.ui.export_dialogs import ExportDialogs
 from brats_viewer.ui.exporting import Exporter
+from brats_viewer.ui.menus.action import Action
 from brats_viewer.ui.menus.bar import Menus
-from brats_viewer.ui.menus.table import action_table
+from brats_viewer.ui.menus.export import export_menu
+from brats_viewer.ui.menus.file import closing_actions, opening_actions, reporting_actions
+from brats_viewer.ui.menus.help import help_menu
+from brats_viewer.ui.menus.measure import measure_menu
+from brats_viewer.ui.menus.model import model_menu
+from brats_viewer.ui.menus.reading import edit_menu, overlay_menu, tools_menu, view_menu
 from brats_viewer.ui.notices import NoticeBar
 from brats_viewer.ui.opener import Opener
 from brats_viewer.ui.panel.side_panel import SidePanel
 from brats_viewer.ui.panes.grid import PaneGrid
 from brats_viewer.ui.report.reporting import Reporting
 from brats_viewer.ui.settings import Settings
+from brats_viewer.ui.stored_cases import StoredCases
 from brats_viewer.ui.welcome import Welcome
 from brats_viewer.ui.worklist.dock import Worklist
-
-_RECENT_IN_MENU = 10
 
 
 class MainWindow(QMainWindow):
@@ -36,25 +40,25 @@ class MainWindow(QMainWindow):
         self.desk.workspace.warm_up()
         self.settings.restore(self.desk.view)
         self.opener = Opener(self, self.desk.workspace, self._may_leave)
-        self.export_folder = Path(QDir.homePath())
-        self.exporter, self.reporting = Exporter(self, self.desk.workspace), Reporting(self)
-        self.worklist = Worklist(self.desk.workspace, self.opener)
-        self.menus = Menus(self, self.desk, action_table(self))
-        self.panes, self.panel = PaneGrid(self.desk), SidePanel(self.desk, self.menus.actions)
+        workspace = self.desk.workspace
+        self.exporter = Exporter(self, workspace)
+        self._exports = ExportDialogs(self, workspace, self.exporter)
+        self.reporting = Reporting(self, self.desk, self.settings, self._exports)
+        self.worklist, self.stored_cases = Worklist(workspace, self.opener), StoredCases(self, workspace, self.opener)
+        self.panes = PaneGrid(self.desk)
+        self.menus: Menus = Menus(self, self.desk, self._action_table())
+        self.panel: SidePanel = SidePanel(self.desk, self.menus.actions)
         self.welcome, self.status = Welcome(self.menus.actions), StatusBar(self.desk, self.menus)
         self.options_bar, self.tool_column = OptionsBar(self.desk, self.menus), ToolColumn(self.desk, self.menus)
-        self._recent = QMenu("Recent patients", self)
-        self._listed: list[StoredCase] | None = None
         self._pages = QStackedWidget()
         self._assemble()
         self.welcome.open_requested.connect(self.opener.open_stored)
-        self.welcome.delete_requested.connect(
-            lambda case: dialogs.delete_stored_case(self, case.fingerprint, case.title)
-        )
+        self.welcome.delete_requested.connect(lambda case: self.stored_cases.delete(case.fingerprint, case.title))
+        self.stored_cases.listed.connect(self.welcome.show_cases)
         activity = self.desk.workspace.activity
         activity.changed.connect(lambda: self.welcome.show_activity(activity))
         self.desk.workspace.case_changed.connect(self._show_case)
-        self.menus.menus["File"].aboutToShow.connect(self.list_stored_cases)
+        self.menus.menus["File"].aboutToShow.connect(self.stored_cases.refresh)
         self.worklist.changed.connect(self.desk.schedule_redraw)
         self.setAcceptDrops(True)
         if not self.restoreGeometry(self.settings.geometry):
@@ -62,6 +66,25 @@ class MainWindow(QMainWindow):
             self.setWindowState(Qt.WindowState.WindowMaximized)
         self._show_case()
         self.desk.redraw.emit()
+
+    def _action_table(self) -> dict[str, list[Action | None]]:
+        """The one source of menus, keys, tool buttons and the shortcut sheet."""
+        desk, workspace = self.desk, self.desk.workspace
+        return {
+            "File": [
+                *opening_actions(self, workspace, self.opener, self.worklist),
+                *reporting_actions(desk, self.reporting),
+                *export_menu(desk, self._exports, self.panes),
+                *closing_actions(self.close_patient, self.stored_cases.delete_open_case, self.close),
+            ],
+            "Edit": list(edit_menu(desk)),
+            "Tools": list(tools_menu(desk)),
+            "View": list(view_menu(desk)),
+            "Overlay": list(overlay_menu(desk)),
+            "Measure": list(measure_menu(workspace, lambda: self.panel, self._exports)),
+            "Model": list(model_menu(self, workspace, self.settings)),
+            "Help": list(help_menu(self, lambda: self.menus.shortcuts())),
+        }
 
     def _assemble(self) -> None:
         images, central = QWidget(), QWidget()
@@ -81,26 +104,12 @@ class MainWindow(QMainWindow):
         self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, self.tool_column)
         self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, self.worklist)
         self.resizeDocks([self.worklist], [1], Qt.Orientation.Horizontal)  # as narrow as it can be
-        self.menus.menus["File"].insertMenu(self.menus.actions["demo"], self._recent)
+        self.menus.menus["File"].insertMenu(self.menus.actions["demo"], self.stored_cases.recent_menu)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
 
     def close_patient(self) -> None:
         if self._may_leave():
             self.desk.workspace.close_patient()
-
-    def list_stored_cases(self) -> None:
-        workspace = self.desk.workspace
-        workspace.jobs.start(lambda _: stored_cases(), self._show_stored_cases, workspace.notices.show_error)
-
-    def _show_stored_cases(self, cases: list[StoredCase]) -> None:
-        if cases == self._listed:
-            return  # rebuilding an open menu would move it from under the pointer
-        self._listed = cases
-        self.welcome.show_cases(cases)
-        self._recent.clear()
-        self._recent.setEnabled(bool(cases))
-        for case in cases[:_RECENT_IN_MENU]:
-            self._recent.addAction(case.title.replace("&", "&&"), partial(self.opener.open_stored, case))
 
     def _may_leave(self) -> bool:
         self.reporting.save_text()
@@ -117,7 +126,7 @@ class MainWindow(QMainWindow):
             part.setVisible(case is not None)
         self.panes.setFocus()
         if case is None:
-            self.list_stored_cases()
+            self.stored_cases.refresh()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

@@ -10,7 +10,7 @@ from scipy import ndimage
 
 from brats_viewer import Plane
 from brats_viewer.render.camera import Camera
-from brats_viewer.ui import dialogs
+from brats_viewer.ui.menus.help import shortcut_sheet
 from brats_viewer.ui.panes import annotations
 from brats_viewer.ui.panes.volume_pane import NO_OPENGL
 from brats_viewer.ui.view import Layout
@@ -193,7 +193,7 @@ def test_interpolation_and_scrolling_in_mid_stroke(outlined, axial):
 
 def test_the_shortcut_sheet_has_every_key_and_none_is_taken_twice(driver):
     keys = [key for action in driver.window.menus.actions.values() for key in action.shortcuts()]
-    sheet = dialogs.shortcut_sheet(driver.window)
+    sheet = shortcut_sheet(driver.window.menus.shortcuts())
     assert Counter(key.toString() for key in keys).most_common(1)[0][1] == 1
     assert all(key.toString(key.SequenceFormat.NativeText) in sheet for key in keys)
 

@@ -1,61 +1,81 @@
 """The File menu's part of the action table."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
-from brats_viewer.ui import dialogs
+from PySide6.QtWidgets import QWidget
+
+from brats_viewer.ui import open_dialogs
+from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.menus.action import SEPARATOR, Action, Menu, always
-from brats_viewer.ui.menus.export import export_menu
+from brats_viewer.ui.opener import Opener
+from brats_viewer.ui.report.reporting import Reporting
 from brats_viewer.ui.view import Layout
+from brats_viewer.ui.worklist.dock import Worklist
+from brats_viewer.ui.workspace import Workspace
 
-if TYPE_CHECKING:
-    from brats_viewer.ui.window import MainWindow
 
-
-def file_menu(window: "MainWindow") -> Menu:
-    workspace = window.desk.workspace
-
-    yield Action("open", "Open patient…", partial(dialogs.choose_patient, window), ("Ctrl+O",), always)
+def opening_actions(parent: QWidget, workspace: Workspace, opener: Opener, worklist: Worklist) -> Menu:
     yield Action(
-        "open_file", "Open a zip or file…", partial(dialogs.choose_patient_file, window), ("Ctrl+Shift+O",), always
+        "open", "Open patient…", partial(open_dialogs.choose_patient, parent, workspace, opener), ("Ctrl+O",), always
     )
-    yield Action("demo", "Open the demo", window.opener.open_demo, enabled=always)
+    yield Action(
+        "open_file",
+        "Open a zip or file…",
+        partial(open_dialogs.choose_patient_file, parent, opener),
+        ("Ctrl+Shift+O",),
+        always,
+    )
+    yield Action("demo", "Open the demo", opener.open_demo, enabled=always)
     yield SEPARATOR
-    yield Action("worklist", "Open a cohort as a worklist…", partial(dialogs.choose_cohort, window), enabled=always)
-    yield Action("next_patient", "Next patient", window.worklist.go_to_next, ("Ctrl+N",), window.worklist.next_place)
+    yield Action(
+        "worklist",
+        "Open a cohort as a worklist…",
+        partial(open_dialogs.choose_cohort, parent, worklist),
+        enabled=always,
+    )
+    yield Action("next_patient", "Next patient", worklist.go_to_next, ("Ctrl+N",), worklist.next_place)
     yield SEPARATOR
-    yield Action("reassign", "Assign the sequences…", window.opener.reassign)
+    yield Action("reassign", "Assign the sequences…", opener.reassign)
     yield Action(
         "label_map",
         "Use a label map…",
-        partial(dialogs.choose_label_map, window),
+        partial(open_dialogs.choose_label_map, parent, workspace),
         ("Ctrl+L",),
         lambda: workspace.case and not workspace.read_only,
     )
+
+
+def reporting_actions(desk: Desk, reporting: Reporting) -> Menu:
+    workspace = desk.workspace
     yield SEPARATOR
     yield Action(
         "key_image",
         "Add this slice as a key image",
-        window.reporting.bookmark,
+        reporting.bookmark,
         ("Ctrl+B",),
-        lambda: workspace.case and not workspace.read_only and window.desk.view.now.layout is not Layout.VOLUME,
+        lambda: workspace.case and not workspace.read_only and desk.view.now.layout is not Layout.VOLUME,
     )
     yield Action(
         "report",
         "Report: write and preview…",
-        window.reporting.show_report,
+        reporting.show_report,
         ("Ctrl+P",),
         lambda: not workspace.is_blank,
     )
     yield Action(
         "sign_off",
         "Sign off…",
-        partial(dialogs.sign_off, window),
+        reporting.sign_off,
         ("Ctrl+Return",),
         lambda: workspace.can_edit and not workspace.is_blank,
     )
-    yield from export_menu(window)
+
+
+def closing_actions(
+    close_patient: Callable[[], object], delete_case: Callable[[], object], leave: Callable[[], object]
+) -> Menu:
     yield SEPARATOR
-    yield Action("close", "Close patient", window.close_patient, ("Ctrl+W",))
-    yield Action("delete", "Delete this stored case…", partial(dialogs.delete_open_case, window))
-    yield Action("quit", "Quit", window.close, ("Ctrl+Q",), always)
+    yield Action("close", "Close patient", close_patient, ("Ctrl+W",))
+    yield Action("delete", "Delete this stored case…", delete_case)
+    yield Action("quit", "Quit", leave, ("Ctrl+Q",), always)

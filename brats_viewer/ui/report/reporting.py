@@ -1,15 +1,17 @@
 """The reader's part in the report, from the main window: key images, the report's window, and outdated findings."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QWidget
 
 from brats_viewer.core.remarks import MOST_KEY_IMAGES, KeyImage
 from brats_viewer.text.findings import findings_of
+from brats_viewer.ui import signing
+from brats_viewer.ui.desk import Desk
+from brats_viewer.ui.export_dialogs import ExportDialogs
 from brats_viewer.ui.notices import Notice
 from brats_viewer.ui.report.window import ReportWindow
-
-if TYPE_CHECKING:
-    from brats_viewer.ui.window import MainWindow
+from brats_viewer.ui.settings import Settings
 
 _OUTDATED = (
     "The outline or the measurements changed after you edited the findings. "
@@ -18,17 +20,23 @@ _OUTDATED = (
 
 
 class Reporting:
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, parent: QWidget, desk: Desk, settings: Settings, exports: ExportDialogs) -> None:
         self.dialog: ReportWindow | None = None
-        self._window, self._workspace = window, window.desk.workspace
+        self._parent, self._workspace, self._view = parent, desk.workspace, desk.view
+        self._settings, self._exports = settings, exports
         self._was_outdated = False
         self._workspace.results.changed.connect(self._watch_findings)
 
     def show_report(self) -> None:
         if self._workspace.case and self.dialog is None:
-            self.dialog = ReportWindow(self._window, self._workspace.case)
+            self.dialog = ReportWindow(
+                self._parent, self._workspace, self._workspace.case, self.sign_off, self._exports.report
+            )
             self.dialog.finished.connect(self._forget_dialog)
             self.dialog.open()
+
+    def sign_off(self) -> None:
+        signing.sign_off(self._parent, self._workspace, self._settings)
 
     def save_text(self) -> None:
         """Put into the case what was typed a moment ago."""
@@ -36,7 +44,7 @@ class Reporting:
             self.dialog.editor.save()
 
     def bookmark(self) -> None:
-        case, view, told = self._workspace.case, self._window.desk.view.now, self._workspace.notices.told
+        case, view, told = self._workspace.case, self._view.now, self._workspace.notices.told
         if case is None:
             return
         axis, images = view.plane.axis, case.remarks.key_images

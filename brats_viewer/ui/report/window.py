@@ -1,8 +1,9 @@
 """The report as it will be printed, beside what the reader can change in it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QPixmap
@@ -26,13 +27,9 @@ from brats_viewer.export.report.style import PAPERS, chosen_style, read_logo, sa
 from brats_viewer.runtime.jobs import Job
 from brats_viewer.runtime.progress import Progress
 from brats_viewer.text import results as results_text
-from brats_viewer.ui import dialogs
-from brats_viewer.ui.menus.export import export_report
 from brats_viewer.ui.report.editor import ReportEditor, button, row
 from brats_viewer.ui.theme import label, styled
-
-if TYPE_CHECKING:
-    from brats_viewer.ui.window import MainWindow
+from brats_viewer.ui.workspace import Workspace
 
 _PREVIEW_PPI = 96
 _SIDE_IN_CHARACTERS = 62
@@ -41,9 +38,18 @@ _SIDE_IN_CHARACTERS = 62
 class ReportWindow(QDialog):
     """`pages` are dimmed while they are of another mask, or cannot be made."""
 
-    def __init__(self, window: "MainWindow", case: Case) -> None:
-        super().__init__(window)
-        self._window, self._workspace, self._case = window, window.desk.workspace, case
+    def __init__(
+        self,
+        parent: QWidget,
+        workspace: Workspace,
+        case: Case,
+        sign_off: Callable[[], None],
+        export: Callable[[bool], bool],
+    ) -> None:
+        """`export` is told whether to de-identify, and returns whether the export was begun."""
+        super().__init__(parent)
+        self._workspace, self._case = workspace, case
+        self._ask_to_sign, self._ask_to_export = sign_off, export
         self._style = chosen_style()
         self._job: Job | None = None
         self._shown_revision: int | None = None
@@ -69,7 +75,7 @@ class ReportWindow(QDialog):
         self._workspace.case_changed.connect(self.reject)
         self.setWindowTitle(f"Report – {case.study.patient_id}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(min(window.width() - 40, 1340), window.height() - 20)
+        self.resize(min(parent.width() - 40, 1340), parent.height() - 20)
         self._refresh()
 
     def done(self, result: int) -> None:
@@ -166,12 +172,11 @@ class ReportWindow(QDialog):
 
     def _sign_off(self) -> None:
         self.editor.save()
-        dialogs.sign_off(self._window)
+        self._ask_to_sign()
 
     def _export(self) -> None:
         """It closes, so that the main window's word on the export is in sight."""
-        window, deidentify = self._window, self.deidentify.isChecked()
         self._restyle(institution=self.institution.text().strip())
         self.editor.save()
-        if export_report(window, deidentify) and window.reporting.dialog:
+        if self._ask_to_export(self.deidentify.isChecked()) and self._workspace.case is self._case:
             self.accept()

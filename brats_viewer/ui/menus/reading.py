@@ -1,9 +1,8 @@
-"""The action table: the one source of menus, keys, tool buttons and the shortcut sheet."""
+"""The parts of the action table that edit the mask and change the view."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,37 +11,16 @@ from brats_viewer.editing import tidy
 from brats_viewer.editing.interpolate import interpolate
 from brats_viewer.editing.patch import Patch
 from brats_viewer.render.channels import CHANNEL_TITLES
-from brats_viewer.ui import dialogs
 from brats_viewer.ui.desk import Desk
-from brats_viewer.ui.menus.action import SEPARATOR, Action, Menu, always
-from brats_viewer.ui.menus.file import file_menu
-from brats_viewer.ui.menus.measure import measure_menu
-from brats_viewer.ui.menus.model import model_menu
+from brats_viewer.ui.menus.action import SEPARATOR, Action, Menu
 from brats_viewer.ui.tools.base import start_edit
 from brats_viewer.ui.tools.kit import Polygon
 from brats_viewer.ui.view import BRUSH_LIMITS_MM, OPACITY_LIMITS, Layout
 
-if TYPE_CHECKING:
-    from brats_viewer.ui.window import MainWindow
+_LABEL_KEYS = {Compartment.ENHANCING: "E", Compartment.NECROSIS: "N", Compartment.OEDEMA: "O", Compartment.CAVITY: "V"}
 
 
-def action_table(window: "MainWindow") -> dict[str, list[Action | None]]:
-    desk = window.desk
-    shortcuts = Action("shortcuts", "Keys and mouse", partial(dialogs.show_shortcuts, window), ("F1",), always)
-    about = Action("about", "About", partial(dialogs.show_about, window), enabled=always)
-    return {
-        "File": list(file_menu(window)),
-        "Edit": list(_edit(desk)),
-        "Tools": list(_tools(desk)),
-        "View": list(_view(desk)),
-        "Overlay": list(_overlay(desk)),
-        "Measure": list(measure_menu(window)),
-        "Model": list(model_menu(window)),
-        "Help": [shortcuts, about],
-    }
-
-
-def _edit(desk: Desk) -> Menu:
+def edit_menu(desk: Desk) -> Menu:
     workspace, view = desk.workspace, desk.view
 
     def can_edit() -> bool:
@@ -88,7 +66,7 @@ def _edit(desk: Desk) -> Menu:
     )
 
 
-def _tools(desk: Desk) -> Menu:
+def tools_menu(desk: Desk) -> Menu:
     view, polygon = desk.view, desk.tools["polygon"]
     assert isinstance(polygon, Polygon)
 
@@ -113,7 +91,7 @@ def _tools(desk: Desk) -> Menu:
     yield SEPARATOR
     for compartment in Compartment:
         title = f"Label: {compartment.title.lower()}"
-        yield _choice(desk, f"label_{compartment.code}", title, "label", compartment, compartment.name[0])
+        yield _choice(desk, f"label_{compartment.code}", title, "label", compartment, _LABEL_KEYS[compartment])
     yield SEPARATOR
     yield Action("larger", "Larger brush", partial(resize, 1), ("+", "="))
     yield Action("smaller", "Smaller brush", partial(resize, -1), ("-",))
@@ -121,7 +99,7 @@ def _tools(desk: Desk) -> Menu:
     yield from map(paint_over, LABELS)
 
 
-def _view(desk: Desk) -> Menu:
+def view_menu(desk: Desk) -> Menu:
     view, navigator = desk.view, desk.navigator
 
     def channel(title: str) -> Action:
@@ -147,7 +125,7 @@ def _view(desk: Desk) -> Menu:
     yield _switch(desk, "show_crosshair", "Crosshair", "X")
 
 
-def _overlay(desk: Desk) -> Menu:
+def overlay_menu(desk: Desk) -> Menu:
     view = desk.view
 
     def fade(change: float) -> None:
