@@ -22,7 +22,13 @@ class Source(StrEnum):
 
 @dataclass(frozen=True)
 class Segmentation:
-    """`probabilities` are a model's, in 255ths. `notes` are for the reader."""
+    """`probabilities` are a model's, in 255ths. `notes` are for the reader.
+
+    `model_sha256` and `model_version` are those on the model's card; masks stored by 0.2.0 have neither.
+    `doubts` are the reasons to think that the model failed. `post_treatment` says that the labels are those of a
+    scan after surgery. A model labels such a scan differently, and `other_labels` and `other_notes` are what it would
+    have given had `post_treatment` been the opposite.
+    """
 
     source: Source
     name: str
@@ -32,6 +38,11 @@ class Segmentation:
     device: str | None = None
     path: Path | None = None
     post_treatment: bool = False
+    model_sha256: str | None = None
+    model_version: str | None = None
+    doubts: tuple[str, ...] = ()
+    other_labels: Packed | None = None
+    other_notes: tuple[str, ...] = ()
 
 
 NO_SEGMENTATION = Segmentation(Source.NONE, "", Packed.of(np.zeros((1, 1, 1), np.uint8)))

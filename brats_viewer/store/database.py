@@ -12,7 +12,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.geometry.packed import Packed
-from brats_viewer.core.labels import NESTED_REGIONS
+from brats_viewer.core.labels import NESTED_REGIONS, Region
 from brats_viewer.core.segmentation import Segmentation, Source
 
 FORMAT_VERSION = 2
@@ -101,6 +101,7 @@ def write_segmentation(database: sqlite3.Connection, segmentation: Segmentation)
         "labels": write_volume(database, segmentation.labels),
         "probabilities": [write_volume(database, region) for region in segmentation.probabilities.values()],
         "path": segmentation.path and str(segmentation.path),
+        "other_labels": segmentation.other_labels and write_volume(database, segmentation.other_labels),
     }
     return insert(database, "outlines", json.dumps(content))
 
@@ -112,10 +113,13 @@ def read_segmentation(database: sqlite3.Connection, row: int) -> Segmentation:
         "labels": read_volume(database, content["labels"]),
         "probabilities": {
             region: read_volume(database, row)
-            for region, row in zip(NESTED_REGIONS, content["probabilities"], strict=False)
+            for region, row in zip((*NESTED_REGIONS, Region.CAVITY), content["probabilities"], strict=False)
         },
         "notes": tuple(content["notes"]),
         "path": content["path"] and Path(content["path"]),
+        "doubts": tuple(content.get("doubts", ())),
+        "other_labels": content.get("other_labels") and read_volume(database, content["other_labels"]),
+        "other_notes": tuple(content.get("other_notes", ())),
     }
     return Segmentation(**content | decoded)
 
