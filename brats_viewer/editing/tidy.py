@@ -4,6 +4,7 @@ import numpy as np
 
 from brats_viewer.core.geometry.boxes import Box, bounding_box, grown, whole
 from brats_viewer.core.geometry.pieces import remove_pieces_under
+from brats_viewer.core.labels import BACKGROUND
 from brats_viewer.editing.patch import Patch
 
 ISLAND_MM3 = 100
@@ -12,15 +13,17 @@ ISLAND_MM3 = 100
 def remove_islands(labels: np.ndarray) -> Patch:
     """Delete separate lesions of under `ISLAND_MM3`."""
     box = _surroundings(labels)
-    return Patch(box, ~remove_pieces_under(labels[box] != 0, ISLAND_MM3), 0)
+    # What touches a cavity is no island: it may be all that was left after surgery.
+    islands = ~remove_pieces_under(labels[box] != BACKGROUND, ISLAND_MM3)
+    return Patch(box, islands, BACKGROUND)
 
 
 def fill_holes(labels: np.ndarray) -> Patch:
-    """Unlabelled voxels that the tumour encloses take the nearest label. Necrosis inside a ring is no hole."""
+    """Unlabelled voxels that the mask encloses take the nearest label. Necrosis inside a ring is no hole."""
     from scipy import ndimage
 
     box = _surroundings(labels)
-    empty = labels[box] == 0
+    empty = labels[box] == BACKGROUND
     return Patch(box, ndimage.binary_fill_holes(~empty) & empty, _nearest_outside(labels[box], empty))
 
 

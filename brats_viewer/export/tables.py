@@ -66,6 +66,7 @@ def result_content(results: Results) -> dict[str, Any]:
             "enhancing": volumes.enhancing_ml,
             "necrosis": volumes.necrosis_ml,
             "oedema": volumes.oedema_ml,
+            "cavity": volumes.cavity_ml,
         },
         **lesion_text.json_fields(results.findings),
         **json_fields(survival),

@@ -55,13 +55,15 @@ def checkerboard(first: np.ndarray, second: np.ndarray, tile: int = 24) -> np.nd
 
 
 def tumour_focus(study: Study, labels: np.ndarray) -> Voxel:
-    """A voxel in the middle of the core's largest axial section; failing that the oedema's, or the brain's."""
+    """A voxel in the middle of the core's largest axial section; failing that the tumour's, cavity's or brain's."""
     box = bounding_box(labels)
     if box is None:
         return tuple((side.start + side.stop) // 2 for side in study.brain_box)
     tumour, core = Region.WHOLE.voxels_in(labels[box]), Region.CORE.voxels_in(labels[box])
     # A few stray voxels of core should not draw the view away from a large lesion.
     region = core if 50 * np.count_nonzero(core) > np.count_nonzero(tumour) else tumour
+    if not region.any():
+        region = Region.CAVITY.voxels_in(labels[box])
     z = _middle_of_largest(region.sum(axis=(0, 1)))
     y = _middle_of_largest(region[:, :, z].sum(axis=0))
     x = _middle_of_largest(region[:, y, z])

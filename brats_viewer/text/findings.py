@@ -50,9 +50,10 @@ def findings_basis(results: Results) -> str:
 
 
 def automatic_findings(results: Results) -> str:
-    if empty := results_text.empty_finding(results):
-        return empty
     volumes, lesions = results.volumes, results.findings.lesions
+    cavity = [f"The resection cavity holds {millilitres(volumes.cavity_ml)}."] if volumes.cavity_ml else []
+    if empty := results_text.empty_finding(results):
+        return " ".join([*cavity, empty])
     sentences = [location_sentence(results.findings) or "Only specks are outlined, too small to be called a lesion."]
     if measured := [lesion for lesion in lesions if lesion.diameters]:
         largest = max(measured, key=lambda lesion: math.prod(lesion.diameters.lengths_mm) if lesion.diameters else 0)
@@ -76,6 +77,7 @@ def automatic_findings(results: Results) -> str:
         )
     else:
         sentences.append(f"The T2/FLAIR abnormality amounts to {millilitres(volumes.oedema_ml)}.")
+    sentences += cavity
     if results.snapshot.clinical.postoperative:
         sentences.append("The scan is post-operative, so the outline may include changes due to treatment.")
     return " ".join(sentences)

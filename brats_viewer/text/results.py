@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from brats_viewer.case.results import Results
 from brats_viewer.case.snapshot import SignOff
-from brats_viewer.core.labels import Compartment, TumourVolumes
+from brats_viewer.core.labels import TUMOUR_COMPARTMENTS, Compartment, Region, TumourVolumes
 from brats_viewer.core.segmentation import Source
 from brats_viewer.core.study import Study
 from brats_viewer.features.catalogue import CATALOGUE
@@ -31,11 +31,15 @@ class VolumeRow(NamedTuple):
 
 
 def volume_rows(volumes: TumourVolumes) -> list[VolumeRow]:
-    return [
-        *(VolumeRow(compartment.title, volumes.of(compartment), compartment) for compartment in Compartment),
-        VolumeRow("Tumour core", volumes.core_ml, None),
-        VolumeRow("Whole tumour", volumes.whole_ml, None),
+    """A cavity comes after the totals, which it is no part of, and only where there is one."""
+    rows = [
+        *(VolumeRow(part.title, volumes.of(part), part) for part in TUMOUR_COMPARTMENTS),
+        VolumeRow(Region.CORE.title, volumes.core_ml, None),
+        VolumeRow(Region.WHOLE.title, volumes.whole_ml, None),
     ]
+    if volumes.cavity_ml:
+        rows.append(VolumeRow(Compartment.CAVITY.title, volumes.cavity_ml, Compartment.CAVITY))
+    return rows
 
 
 def empty_finding(results: Results) -> str | None:

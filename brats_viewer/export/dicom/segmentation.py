@@ -8,7 +8,7 @@ from pydicom.sr.coding import Code
 from brats_viewer import __version__
 from brats_viewer.case.results import Results
 from brats_viewer.core.dicom_source import MANUFACTURER, DicomSource
-from brats_viewer.core.labels import Compartment
+from brats_viewer.core.labels import TUMOUR_COMPARTMENTS, Compartment
 from brats_viewer.core.segmentation import Source
 from brats_viewer.export.dicom.source import new_series, stand_in_uid
 from brats_viewer.export.nifti import labels_on_t1c
@@ -25,7 +25,7 @@ def segmentation_object(results: Results, images: list[Dataset]) -> hd.seg.Segme
     study = results.snapshot.study
     assert study.dicom
     labels = labels_on_t1c(study, results.snapshot.labels).T
-    compartments = [compartment for compartment in Compartment if (labels == compartment).any()] or list(Compartment)
+    compartments = [part for part in Compartment if (labels == part).any()] or list(TUMOUR_COMPARTMENTS)
     numbers = np.zeros(max(Compartment) + 1, np.uint8)
     numbers[compartments] = range(1, len(compartments) + 1)
     kind = algorithm_type(results)

@@ -23,7 +23,7 @@ class VolumesSection(Section):
         grid = QGridLayout()
         grid.setVerticalSpacing(2)
         grid.setColumnStretch(0, 1)
-        for line, row in enumerate(results_text.volume_rows(self._original)):
+        for line, row in enumerate(results_text.volume_rows(TumourVolumes(0, 0, 0, cavity_ml=1))):
             grid.addWidget(self._toggle(row.compartment) if row.compartment else label(row.title, "strong"), line, 0)
             self.changes[row.title] = self._number("quiet", "+000.0")
             self.changes[row.title].setToolTip("Millilitres more or less than before the corrections")
@@ -61,14 +61,14 @@ class VolumesSection(Section):
             self._segmentation = mask.segmentation
             self._original = TumourVolumes.from_counts(count_labels(mask.segmentation.labels.values()))
         rows = results_text.volume_rows(mask.volumes.as_seen(workspace.case.study.shows_oedema))
-        for row, before in zip(rows, results_text.volume_rows(self._original), strict=True):
+        before_ml = {row.title: row.volume_ml for row in results_text.volume_rows(self._original)}
+        cavity = Compartment.CAVITY
+        for widget in (self.visible[cavity], self.changes[cavity.title], self.values[cavity.title]):
+            widget.setVisible(any(row.compartment is cavity for row in rows))
+        for row in rows:
             change = 0.0
-            if (
-                row.volume_ml is not None
-                and before.volume_ml is not None
-                and mask.segmentation.source is not Source.NONE
-            ):
-                change = row.volume_ml - before.volume_ml
+            if row.volume_ml is not None and mask.segmentation.source is not Source.NONE:
+                change = row.volume_ml - (before_ml.get(row.title) or 0)
             self.values[row.title].setText("—" if workspace.is_blank else row.text)
             self.changes[row.title].setText(f"{change:+.1f}".replace("-", "−") if abs(change) >= 0.05 else "")
         for compartment, box in self.visible.items():
