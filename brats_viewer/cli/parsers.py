@@ -21,8 +21,18 @@ def patient_parser(command: str, description: str) -> argparse.ArgumentParser:
     return parser
 
 
+def study_number(text: str) -> int | tuple[int, ...]:
+    numbers = tuple(int(part) for part in text.split(","))
+    return numbers[0] if len(numbers) == 1 else numbers
+
+
 def add_scan_choices(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("choosing scans", "SERIES is a file, a DICOM folder or series number, or 'none'.")
-    group.add_argument("--study", metavar="NUMBER", type=int, help="which one, of several patients or dates")
+    group.add_argument(
+        "--study",
+        metavar="NUMBER",
+        type=study_number,
+        help="which one, of several patients or examinations; 1,2 joins two",
+    )
     for sequence in SEQUENCES:
         group.add_argument(f"--{sequence}", metavar="SERIES")

@@ -18,6 +18,9 @@ from brats_viewer.core.geometry.volume import Grid
 SYNTHETIC_TAG = "SYNTHETIC, not a real patient"
 """In the header of every generated scan and of every mask made from one."""
 
+StudyNumber = int | tuple[int, ...] | None
+"""Which of the examinations in a folder, counting from 1: one, several that are joined, or None for the only one."""
+
 
 class Sequence(Enum):
     """In the order that the networks take them."""
@@ -84,6 +87,7 @@ class Study:
     Without a T1c, the first sequence stands in for it in both. `fingerprint` is a hash of the scans' content, and
     `number` tells the study from others in `folder`. `clinical` is what the files themselves say about the patient.
     `series` holds each sequence's title, `preparation` what was done to them, and `obstacle` why no model may run.
+    `date`, `birth_date` (both ISO) and the `accession` number are the T1c's, and empty when it has none.
     `dicom` is there when the T1c came as DICOM. Of a `deidentified` study, only the brain may be shown.
     """
 
@@ -96,9 +100,11 @@ class Study:
     brain: np.ndarray
     brain_box: Box
     clinical: Clinical
-    number: int | None = None
+    number: StudyNumber = None
     sex: str = ""
     date: str = ""
+    birth_date: str = ""
+    accession: str = ""
     series: dict[Sequence, str] = field(default_factory=dict)
     preparation: tuple[str, ...] = ()
     alignment: Alignment | None = None

@@ -39,6 +39,8 @@ def deidentified(results: Results) -> Results:
             patient_id="",
             folder=Path(),
             date="",
+            birth_date="",
+            accession="",
             series=series,
             clinical=clinical,
             dicom=None,

@@ -13,6 +13,7 @@ from brats_viewer.intake.cohort import place_name
 from brats_viewer.intake.entries import Entry
 from brats_viewer.intake.identify import naming, verify
 from brats_viewer.intake.identify.assign import Assignment, UnsureOfSequences, assign, look_up
+from brats_viewer.intake.identify.examinations import joining_warning
 from brats_viewer.intake.identify.series import Series, Visit, list_series
 from brats_viewer.intake.identify.survey import Survey
 from brats_viewer.intake.image import Image
@@ -56,6 +57,7 @@ class StudyBuilder:
             return self._checked_against_images(study, assignment, set(wanted))
 
     def _assemble(self, assignment: Assignment, images: dict[Sequence, Image]) -> Study:
+        cautions = [joining_warning(assignment, self.found)]
         with ThreadPoolExecutor() as pool:
             digests = zip(images, pool.map(Image.digest, images.values()), strict=True)
             fingerprint = hashlib.sha256(b"".join(s.value.encode() + digest for s, digest in digests)).hexdigest()
@@ -83,8 +85,10 @@ class StudyBuilder:
             brain=prepared.brain,
             brain_box=bounding_box(prepared.brain) or (),
             clinical=clinical,
-            sex=headers.sex,
-            date=self.visit.date,
+            sex=headers.tags.sex,
+            date=headers.visit.date or self.visit.date,
+            birth_date=str(headers.tags.birth_date or ""),
+            accession=headers.tags.accession,
             series={sequence: series.title for sequence, series in assignment.items()},
             preparation=tuple(prepared.steps),
             alignment=prepared.alignment,
@@ -92,7 +96,7 @@ class StudyBuilder:
             obstacle=obstacle,
             input_files=(*self.found.files, *outside),
             label_maps=tuple(self._own_label_maps(headers)),
-            warnings=(*filter(None, [prepared.failure, _missing_sequences(images)]), *prepared.warnings),
+            warnings=(*filter(None, [prepared.failure, *cautions, _missing_sequences(images)]), *prepared.warnings),
             synthetic=any(SYNTHETIC_TAG in image.description for image in images.values()),
             dicom=headers.dicom,
         )

@@ -1,14 +1,24 @@
 """Ask which study to open, and which series is which sequence."""
 
 from html import escape
+from itertools import combinations
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QItemSelectionModel, Qt
 from PySide6.QtGui import QImage, QPixmap
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QGridLayout, QListWidget, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QDialogButtonBox,
+    QGridLayout,
+    QListWidget,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
 
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.study import Sequence
+from brats_viewer.core.study import Sequence, StudyNumber
 from brats_viewer.intake.identify.assign import LEFT_OUT, UnsureOfSequences
 from brats_viewer.intake.identify.examinations import SeveralStudies
 from brats_viewer.intake.identify.series import Series
@@ -51,11 +61,54 @@ class _Question(QDialog):
 
 class StudyChooser(_Question):
     def __init__(self, parent: QWidget, question: SeveralStudies) -> None:
+        self._joinable = question.joinable
         self.studies = QListWidget()
-        self.studies.addItems([str(visit) for visit in question.visits])
+        self.studies.addItems(question.titles)
+        self.studies.setMinimumWidth(min(self.studies.sizeHintForColumn(0) + 30, parent.width() - 80))
+        self.join = QCheckBox("Join examinations of one patient, such as a T1c made the next day")
+        self.advice = label("", "small", wrap=True)
+        content = QWidget()
+        column = QVBoxLayout(content)
+        column.setContentsMargins(0, 0, 0, 0)
+        for widget in (self.studies, self.join, self.advice):
+            column.addWidget(widget)
+        super().__init__(parent, "Choose the study", question.cause, content)
+        self.join.setVisible(bool(question.joinable))
+        self.join.toggled.connect(self._allow_several)
+        self.studies.itemSelectionChanged.connect(self._show_choice)
+        self.studies.itemDoubleClicked.connect(self._open_alone)
         self.studies.setCurrentRow(0)
-        super().__init__(parent, "Choose the study", question.cause, self.studies)
-        self.studies.itemDoubleClicked.connect(self.accept)
+
+    def number(self) -> StudyNumber:
+        numbers = self._selected()
+        return numbers[0] if len(numbers) == 1 else numbers
+
+    def _selected(self) -> tuple[int, ...]:
+        return tuple(sorted(index.row() + 1 for index in self.studies.selectedIndexes()))
+
+    def _allow_several(self, joining: bool) -> None:
+        modes = QListWidget.SelectionMode
+        self.studies.setSelectionMode(modes.MultiSelection if joining else modes.SingleSelection)
+        if not joining:
+            self.studies.setCurrentRow(self.studies.currentRow(), QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        self._show_choice()
+
+    def _open_alone(self) -> None:
+        if not self.join.isChecked():
+            self.accept()
+
+    def _show_choice(self) -> None:
+        numbers, joining = self._selected(), self.join.isChecked()
+        is_one_patient = self._joinable.issuperset(combinations(numbers, 2))
+        if not is_one_patient:
+            self.advice.setText("These are different patients, and cannot be joined.")
+        elif joining:
+            self.advice.setText(
+                "Click each one to join. The tumour may have changed in between; the report will say so."
+            )
+        else:
+            self.advice.clear()
+        self.buttons.button(Buttons.Open).setEnabled(is_one_patient and len(numbers) >= (2 if joining else 1))
 
 
 class SequenceChooser(_Question):

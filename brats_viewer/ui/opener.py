@@ -65,7 +65,7 @@ class Opener:
     def _ask_or_tell(self, path: Path, choice: Choice, error: Exception) -> None:
         if isinstance(error, SeveralStudies):
             studies = StudyChooser(self._window, error)
-            studies.accepted.connect(lambda: self.open(path, Choice(studies.studies.currentRow() + 1)))
+            studies.accepted.connect(lambda: self.open(path, Choice(studies.number())))
             studies.open()
         elif isinstance(error, UnsureOfSequences):
 

@@ -1,8 +1,6 @@
 """Sort frames into series, and say what each is."""
 
-import re
 from collections import Counter, defaultdict
-from datetime import date
 from functools import partial
 from pathlib import PurePosixPath
 
@@ -10,13 +8,14 @@ import numpy as np
 from pydicom.dataset import Dataset
 from pydicom.uid import MRImageStorage, generate_uid
 
-from brats_viewer.core.clinical import LONGEST_TEXT, OLDEST_YEARS, Clinical
+from brats_viewer.core.clinical import LONGEST_TEXT, Clinical
 from brats_viewer.core.dicom_source import INHERITED, MANUFACTURER, DicomSource, SourceSlice
 from brats_viewer.core.errors import InputError
 from brats_viewer.intake.dicom.frames import DAMAGE, Frame, as_number, read_frames
 from brats_viewer.intake.dicom.stack import Stack, decode
 from brats_viewer.intake.entries import Entry
 from brats_viewer.intake.identify.dicom_kind import dicom_kind
+from brats_viewer.intake.identify.examination_tags import age_on, as_date, examination_tags
 from brats_viewer.intake.identify.series import Series, Visit
 from brats_viewer.intake.image import Image, reading
 from brats_viewer.runtime.progress import Progress
@@ -66,6 +65,7 @@ def _series(key: str, frames: list[Frame], stamp: tuple[object, ...], has_echoes
         return stack.read()
 
     middle = stack.frames[len(stack.frames) // 2] if stack else frames[0]
+    tags = examination_tags(header.get)
     return Series(
         key=key,
         title=title,
@@ -78,8 +78,8 @@ def _series(key: str, frames: list[Frame], stamp: tuple[object, ...], has_echoes
         preview=partial(_picture, middle),
         stamp=stamp,
         location=folder.as_posix(),
-        clinical=Clinical(name=_visit(header).name, age_years=_age_years(header)),
-        sex={"M": "male", "F": "female"}.get(str(header.get("PatientSex")), ""),
+        clinical=Clinical(name=_visit(header).name, age_years=age_on(as_date(header.get("StudyDate")), tags)),
+        tags=tags,
         dicom=_source(stack) if stack else None,
     )
 
@@ -116,23 +116,5 @@ def _visit(header: Dataset) -> Visit:
     """Study UIDs do not tell: real exports give each series its own."""
     family, _, given = str(header.get("PatientName") or "").split("=")[0].partition("^")
     name = ", ".join(filter(None, [family.strip(), " ".join(given.replace("^", " ").split())]))
-    day = _date(header, "StudyDate") or _date(header, "SeriesDate")
+    day = as_date(header.get("StudyDate")) or as_date(header.get("SeriesDate"))
     return Visit(str(header.get("PatientID") or "").strip(), name[:LONGEST_TEXT], day.isoformat() if day else "")
-
-
-def _date(header: Dataset, keyword: str) -> date | None:
-    try:
-        return date.fromisoformat(re.sub(r"\D", "", str(header.get(keyword))))
-    except ValueError:
-        return None
-
-
-def _age_years(header: Dataset) -> float | None:
-    """Anonymisers write an age of 0, or the birth date 1900-01-01; neither is an age."""
-    born, scanned = _date(header, "PatientBirthDate"), _date(header, "StudyDate")
-    years = 0.0
-    if stated := re.fullmatch(r"(\d+)([DWMY]?)", str(header.get("PatientAge") or "").strip().upper()):
-        years = int(stated[1]) / {"D": 365.25, "W": 52.18, "M": 12}.get(stated[2], 1)
-    elif born and scanned and born.year > 1901:
-        years = (scanned - born).days / 365.25
-    return round(years, 2) if 0 < years <= OLDEST_YEARS else None

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.study import Sequence
+from brats_viewer.core.study import Sequence, StudyNumber
 from brats_viewer.intake.formats import EXTENSION
 from brats_viewer.intake.identify import naming
 from brats_viewer.intake.identify.file_series import series_in_file, stem_of
@@ -22,12 +22,12 @@ Assignment = dict[Sequence, Series]
 
 @dataclass(frozen=True)
 class Choice:
-    """What the user has settled. `study` counts from 1. `sequences` holds a series' key, a path, or `LEFT_OUT`.
+    """What the user has settled. `sequences` holds a series' key, a path, or `LEFT_OUT`.
 
     The sequences are remembered. A `binding` choice holds from then on; another only where intake would ask.
     """
 
-    study: int | None = None
+    study: StudyNumber = None
     sequences: Mapping[Sequence, str] = field(default_factory=dict)
     binding: bool = False
 
@@ -35,7 +35,7 @@ class Choice:
 NO_CHOICE = Choice()
 
 
-def choice_of(study: int | None, *series: Path | str | None) -> Choice:
+def choice_of(study: StudyNumber, *series: Path | str | None) -> Choice:
     """From the command line's options: `series` are for T1, T1c, T2 and FLAIR."""
     return Choice(study, {s: str(each) for s, each in zip(Sequence, series, strict=True) if each is not None})
 
@@ -78,7 +78,7 @@ def look_up(wanted: Mapping[Sequence, str], series: list[Series], visit: Visit, 
         if len(matches) != 1:
             fault = "more than one series" if matches else "no series of this study"
             raise InputError(f"--{sequence.value} {text} names {fault}. There are:{list_series(series)}")
-        if matches[0].visit.conflicts_with(visit):
+        if matches[0].visit.is_of_another_patient(visit):
             raise InputError(f"--{sequence.value} {text} is of {matches[0].visit}, not {visit}. They are never mixed.")
         chosen[sequence] = matches[0]
     if len({each.key for each in chosen.values()}) < len(chosen):

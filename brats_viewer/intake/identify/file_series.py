@@ -15,6 +15,7 @@ from brats_viewer.core.geometry.volume import Grid
 from brats_viewer.intake.entries import Entry, beside, stamp
 from brats_viewer.intake.formats import EXTENSION, open_volume_file
 from brats_viewer.intake.identify import naming
+from brats_viewer.intake.identify.examination_tags import examination_tags
 from brats_viewer.intake.identify.series import Series, Visit
 from brats_viewer.intake.image import Image
 
@@ -34,7 +35,8 @@ def series_in_file(key: str, entry: Entry) -> list[Series]:
 
     def series(read: Callable[[], Image], grid: Grid | None) -> Series:
         visit, preview = _visit(entry.name, sidecar), partial(_middle_slice, read)
-        return Series(key, key, visit, None if set_aside else guess, set_aside, grid, read, preview, stamp(entry), key)
+        known = Series(key, key, visit, None if set_aside else guess, set_aside, grid, read, preview, stamp(entry), key)
+        return replace(known, tags=examination_tags(sidecar.get))
 
     try:
         file = open_volume_file(entry)

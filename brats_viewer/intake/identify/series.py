@@ -10,6 +10,7 @@ from brats_viewer.core.clinical import Clinical
 from brats_viewer.core.dicom_source import DicomSource
 from brats_viewer.core.geometry.volume import Grid
 from brats_viewer.core.study import Sequence
+from brats_viewer.intake.identify.examination_tags import ExaminationTags
 from brats_viewer.intake.image import Image
 
 _MOST_LISTED = 30
@@ -32,6 +33,9 @@ class Visit(NamedTuple):
 
     def conflicts_with(self, other: "Visit") -> bool:
         return any(mine and theirs and mine != theirs for mine, theirs in zip(self.folded, other.folded, strict=True))
+
+    def is_of_another_patient(self, other: "Visit") -> bool:
+        return self._replace(date="").conflicts_with(other)
 
     def __str__(self) -> str:
         return ", ".join(filter(None, dict.fromkeys(self))) or "unnamed"
@@ -76,7 +80,7 @@ class Series:
     stamp: object
     location: str
     clinical: Clinical = field(default_factory=Clinical)
-    sex: str = ""
+    tags: ExaminationTags = field(default_factory=ExaminationTags)
     dicom: DicomSource | None = None
     clues: Clues = field(default_factory=Clues)
 

@@ -84,6 +84,6 @@ def _studies_in(folder: Path) -> Iterator[Study]:
     try:
         yield load_study(folder, needs_t1c=True)
     except SeveralStudies as several:
-        for number in range(1, len(several.visits) + 1):
+        for number in range(1, len(several.titles) + 1):
             with suppress(InputError):
                 yield load_study(folder, Choice(study=number), needs_t1c=True)
