@@ -53,7 +53,7 @@ def ours(model: str, studies: list[Study], *, float32: bool = False, plain: bool
             changes.enter_context(patch.object(inference, "precision_on", lambda device: torch.float32))
         if plain:
             changes.enter_context(PLAIN[model])
-        inference._loaded.cache_clear()
+        inference._loaded.clear()
         inference.warm_up(options, print)
         if model == "unet":
             segment(studies[0], options)

@@ -27,6 +27,7 @@ from brats_viewer.core.study import Scan, Sequence, Study
 from brats_viewer.editing.click_evidence import COARSE_MM, ClickEvidence, enlarge
 from brats_viewer.editing.smart_click import WEIGHTS_FILE, Weights, first_look, smart_click
 from brats_viewer.segmentation.labelling import to_labels
+from brats_viewer.segmentation.models.library import find_card
 from brats_viewer.training.click.simulated_reader import largest_error
 
 CLICKS = 3
@@ -54,7 +55,7 @@ def blunder(
     images: np.ndarray, probabilities: np.ndarray, truth: np.ndarray, random: Random
 ) -> tuple[np.ndarray, np.ndarray]:
     """Labels and probabilities with one gross mistake: a whole part mislabelled, or a false lesion."""
-    labels = truth.copy() if random.random() < 0.3 else to_labels(probabilities)[0]
+    labels = truth.copy() if random.random() < 0.3 else labelled(probabilities)
     parts, label = BLUNDERS[random.integers(len(BLUNDERS))]
     if parts:
         labels[np.isin(truth, parts) | np.isin(labels, parts)] = label
@@ -74,13 +75,18 @@ def blunder(
     return labels, probabilities
 
 
+def labelled(probabilities: np.ndarray) -> np.ndarray:
+    settings = find_card("unet").settings
+    return to_labels(dict(zip(settings.outputs, probabilities, strict=False)), settings.clean_up)[0]
+
+
 def mistakes(path: Path, random: Random | None = None) -> Iterator[tuple[Study, Segmentation, np.ndarray]]:
     """With `random` there are blunders too, and some come without a sequence or, as label maps do, probabilities."""
     for stack in np.load(path).values():
         images, probabilities, truth = stack[:4], stack[4:7], stack[7]
         brain, grid = images[0] != 0, Grid(truth.shape, np.eye(4))
         scans = {s: replace(Scan.of(i, brain), mean=80, deviation=20) for s, i in zip(Sequence, images, strict=True)}
-        variants = [(to_labels(probabilities)[0], probabilities)]
+        variants = [(labelled(probabilities), probabilities)]
         if random and random.random() < 0.6:
             variants.append(blunder(images, probabilities, truth, random))
         for labels, regions in variants:

@@ -12,6 +12,7 @@ from safetensors.torch import load_file, save_file
 from brats_viewer import InputError, SegmentationOptions, Sequence, load_study, segment
 from brats_viewer.cli import main
 from brats_viewer.core.errors import Cancelled
+from brats_viewer.core.labels import NESTED_REGIONS
 from brats_viewer.demo.phantom import generate_phantom
 from brats_viewer.segmentation import inference
 from brats_viewer.segmentation.labelling import to_labels
@@ -64,7 +65,7 @@ def test_a_model_that_is_unknown_or_not_installed_is_refused_with_the_remedy(pat
 
 
 def test_pixelnet_has_18_blocks_and_its_shortcut_equals_the_hypercolumns():
-    network = pixelnet.load(library.find_card("pixelnet").weights, "cpu", torch.float32)
+    network = pixelnet.load(library.find_card("pixelnet"), "cpu", torch.float32)
     assert sum(map(len, network.stages)) == 18
     slices = torch.randn(2, 4, 64, 96, generator=torch.Generator().manual_seed(0))
     sampled = network(slices, torch.arange(64 * 96).expand(2, -1))
@@ -83,7 +84,9 @@ def test_pixelnet_finds_the_phantoms_tumour(phantom):
 def test_the_papers_clean_up_says_what_it_removed(network):
     probabilities = np.zeros((3, 40, 40, 40), np.uint8)
     probabilities[0, :20, :20, :20] = probabilities[0, 30:, 30:, 30:] = 255
-    labels, (note,) = to_labels(probabilities, network)
+    labels, (note,) = to_labels(
+        dict(zip(NESTED_REGIONS, probabilities, strict=True)), library.find_card(network).settings.clean_up
+    )
     assert np.count_nonzero(labels) == 8000
     assert "removed 1 piece of 1.000 mL" in note
 

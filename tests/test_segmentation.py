@@ -10,15 +10,20 @@ from brats_viewer import InputError, SegmentationOptions, analyze, load_study, s
 from brats_viewer.cli import main
 from brats_viewer.core.errors import Cancelled
 from brats_viewer.core.geometry.packed import Packed
-from brats_viewer.core.labels import Region
+from brats_viewer.core.labels import NESTED_REGIONS, Region
 from brats_viewer.core.segmentation import Segmentation, Source
 from brats_viewer.demo.phantom import generate_phantom
 from brats_viewer.runtime.worker import Worker
 from brats_viewer.segmentation import inference
 from brats_viewer.segmentation.labelling import to_labels
+from brats_viewer.segmentation.models.library import find_card
 from brats_viewer.segmentation.uncertainty import find_uncertainty
 from brats_viewer.training.segmentation.patients import cohort_patients
 from tests.patients import dice_by_region, pdf_pages, read, save
+
+
+def labelled(probabilities):
+    return to_labels(dict(zip(NESTED_REGIONS, probabilities, strict=True)), find_card("unet").settings.clean_up)
 
 
 def write_images(folder, images):
@@ -69,7 +74,7 @@ def test_specks_go_small_lesions_stay_and_a_trace_of_enhancement_is_told():
     probabilities = np.zeros((3, 30, 30, 30), np.uint8)
     probabilities[0, 1:3, 1:3, 1:3] = 255
     probabilities[:, 20:23, 20:23, 20:23] = 255
-    labels, notes = to_labels(probabilities)
+    labels, notes = labelled(probabilities)
     assert np.bincount(labels.ravel()).tolist()[1:] == [27]
     assert "27 mm³" in notes[0]
 
@@ -142,7 +147,7 @@ def test_the_lowered_threshold_widens_lesions_but_makes_none():
     probabilities = np.zeros((3, 30, 30, 30), np.uint8)
     probabilities[0, :8, :8, :8] = probabilities[:, 20:, 20:, 20:] = 140
     probabilities[0, 25, 25, 25] = 160
-    labels, notes = to_labels(probabilities)
+    labels, notes = labelled(probabilities)
     assert np.bincount(labels.ravel()).tolist()[1:] == [1000]
     assert "trace" in notes[0]
 
@@ -155,7 +160,7 @@ def test_a_core_is_estimated_only_in_a_large_lesion_with_none_and_no_enhancement
     probabilities = np.zeros((3, 40, 40, 40), np.uint8)
     probabilities[0, distance < radius] = 255
     probabilities[1 : 1 + seen, distance < (3.5 if seen == 2 else 6)] = 255
-    labels, notes = to_labels(probabilities)
+    labels, notes = labelled(probabilities)
     assert any("estimate" in note for note in notes) == estimated
     assert (0.35 < np.mean(labels[labels > 0] == 1) <= 0.45) == estimated
 

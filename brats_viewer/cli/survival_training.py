@@ -9,7 +9,8 @@ from brats_viewer.cli.model_options import chosen_model
 from brats_viewer.cli.progress_bar import progress_bar, tell
 from brats_viewer.core.errors import InputError
 from brats_viewer.runtime.files import check_destinations, write_files
-from brats_viewer.survival.library import SUFFIX, user_file
+from brats_viewer.runtime.model_library import SUFFIX
+from brats_viewer.survival.library import user_file
 from brats_viewer.survival.storage import model_bytes
 from brats_viewer.tables.writer import csv_bytes
 from brats_viewer.text import survival as survival_text

@@ -54,11 +54,11 @@ def result_files(
     results: Results, style: ReportStyle, stopwatch: Stopwatch, pyradiomics: Features | None = None
 ) -> dict[str, bytes]:
     results = deidentified(results) if style.deidentify else results
-    study, labels = results.snapshot.study, results.snapshot.labels
+    study = results.snapshot.study
     with stopwatch.timing("report"):
-        contents = {REPORT: report_pdf(results, style), MASK: mask_nifti(study, labels)}
+        contents = {REPORT: report_pdf(results, style), MASK: mask_nifti(results.snapshot)}
         contents[FEATURES] = features_csv(results)
-        if resampled := mask_nifti_on_t1c(study, labels):
+        if resampled := mask_nifti_on_t1c(results.snapshot):
             contents[MASK_ON_T1C] = resampled
     if pyradiomics is not None:
         contents[PYRADIOMICS] = values_csv(study, pyradiomics)

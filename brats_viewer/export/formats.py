@@ -104,7 +104,7 @@ class Export:
         request = self.request
         if kind == "nifti":
             # Without the results, so that a mask can be rescued whatever else fails.
-            mask = (self.snapshot.study, self.snapshot.labels, request.scheme)
+            mask = (self.snapshot, request.scheme)
             content = (request.on_t1c and mask_nifti_on_t1c(*mask)) or mask_nifti(*mask)
             return content if path.suffix.lower() == ".gz" else gzip.decompress(content)
         if kind == "pdf":

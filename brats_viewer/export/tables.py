@@ -51,6 +51,8 @@ def result_content(results: Results) -> dict[str, Any]:
         "mask": {
             "source": snapshot.segmentation.source,
             "name": snapshot.segmentation.name,
+            "model_version": snapshot.segmentation.model_version,
+            "model_sha256": snapshot.segmentation.model_sha256,
             "device": snapshot.segmentation.device,
             "corrected_ml": results.corrections.total_ml,
             "changes_ml": results.corrections.by_kind_ml,

@@ -1,10 +1,55 @@
-"""The clean-up steps of the two papers' methods."""
+"""The clean-up steps that a model's card can name. Their limits are on the card."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
 
-from brats_viewer.core.geometry.pieces import find_pieces
+from brats_viewer.core.geometry.pieces import find_pieces, largest_piece, remove_pieces_under
+from brats_viewer.core.labels import Compartment, Region
+from brats_viewer.core.segmentation import LIKELY
 
-SMALLEST_CASCADE_LESION_MM3 = 2000
+
+@dataclass(eq=False)
+class Draft:
+    """A mask while it is cleaned. `probabilities`, in 255ths, are shaped as `labels`; `notes` are for the reader."""
+
+    labels: np.ndarray
+    probabilities: Mapping[Region, np.ndarray]
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def tumour(self) -> np.ndarray:
+        return Region.WHOLE.voxels_in(self.labels)
+
+    def keep_tumour(self, kept: np.ndarray) -> None:
+        """Erase the tumour outside `kept`."""
+        self.labels[self.tumour & ~kept] = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """The step called `name`, with the arguments `limits`."""
+
+    name: str
+    limits: Mapping[str, float]
+
+    @classmethod
+    def decoded(cls, stored: Mapping[str, Any]) -> Self:
+        """From a card's JSON. Raises `ValueError`, `KeyError` or `TypeError` unless there is such a step."""
+        limits = {name: float(value) for name, value in stored.items() if name != "step"}
+        inspect.signature(_STEPS[stored["step"]]).bind(None, **limits)
+        return cls(stored["step"], limits)
+
+    @property
+    def text(self) -> str:
+        limits = ", ".join(f"{name} {value:g}" for name, value in self.limits.items())
+        return self.name.replace("_", " ") + (f" ({limits})" if limits else "")
+
+    def apply(self, draft: Draft) -> None:
+        _STEPS[self.name](draft, **self.limits)
 
 
 def closed(region: np.ndarray) -> np.ndarray:
@@ -14,19 +59,98 @@ def closed(region: np.ndarray) -> np.ndarray:
     return ndimage.binary_closing(np.pad(region, 1), ndimage.generate_binary_structure(3, 2))[1:-1, 1:-1, 1:-1]
 
 
-def large_lesions(region: np.ndarray) -> np.ndarray:
-    """Those over 2 mL, or the only one."""
+def large_lesions(region: np.ndarray, smallest_mm3: float) -> np.ndarray:
+    """The pieces of `region` that are over `smallest_mm3`, or the only one."""
     numbers, sizes = find_pieces(region)
-    return region if len(sizes) == 2 else (sizes > SMALLEST_CASCADE_LESION_MM3)[numbers]
+    return region if len(sizes) == 2 else (sizes > smallest_mm3)[numbers]
 
 
-def main_cores(region: np.ndarray) -> np.ndarray:
-    """The largest piece, and the second if it is over a tenth of that."""
+def main_cores(region: np.ndarray, least_share: float) -> np.ndarray:
+    """The largest piece of `region`, and the second if it is over `least_share` of that."""
     numbers, sizes = find_pieces(region)
-    return np.isin(numbers, [number for number in np.argsort(-sizes)[:2] if 10 * sizes[number] > sizes.max()])
+    return np.isin(numbers, [number for number in np.argsort(-sizes)[:2] if sizes[number] > least_share * sizes.max()])
 
 
-def mostly_inside(region: np.ndarray, outer: np.ndarray) -> np.ndarray:
+def _mostly_inside(region: np.ndarray, outer: np.ndarray) -> np.ndarray:
     """The pieces of `region` that lie at least half in `outer`."""
     numbers, sizes = find_pieces(region)
     return region & (2 * np.bincount(numbers[outer], minlength=len(sizes)) >= sizes)[numbers]
+
+
+def _drop_specks(draft: Draft, smallest_mm3: float) -> None:
+    draft.keep_tumour(remove_pieces_under(draft.tumour, round(smallest_mm3)))
+
+
+def _drop_unconvincing(draft: Draft, probability: float) -> None:
+    """Size alone does not decide: a small satellite that the model is sure of stays."""
+    numbers, sizes = find_pieces(draft.tumour)
+    sure = np.maximum.reduce(list(draft.probabilities.values())) >= round(255 * probability)
+    draft.keep_tumour((np.bincount(numbers[sure], minlength=len(sizes)) > 0)[numbers])
+
+
+def _keep_largest(draft: Draft) -> None:
+    _keep(draft, largest_piece(draft.tumour), "PixelNet keeps only the largest lesion")
+
+
+def _clean_as_wang(draft: Draft, smallest_mm3: float, second_core_share: float) -> None:
+    kept = large_lesions(closed(draft.tumour), smallest_mm3)
+    _keep(draft, kept, f"The cascade drops lesions under {smallest_mm3 / 1000:g} mL")
+    found = Region.CORE.voxels_in(draft.labels)
+    whole = kept & (draft.probabilities[Region.WHOLE] >= LIKELY)
+    core = main_cores(_mostly_inside(closed(found), whole), second_core_share)
+    enhancing = core & (draft.labels == Compartment.ENHANCING)
+    compartments = [Compartment.ENHANCING, Compartment.NECROSIS, Compartment.OEDEMA]
+    draft.labels[...] = np.select([enhancing, core, whole], compartments)
+    _tell_removed(draft, found & ~core, "The cascade keeps at most two cores")
+
+
+def _keep(draft: Draft, kept: np.ndarray, rule: str) -> None:
+    _tell_removed(draft, draft.tumour & ~kept, rule)
+    draft.keep_tumour(kept)
+
+
+def _tell_removed(draft: Draft, removed: np.ndarray, rule: str) -> None:
+    if removed.any():
+        sizes = find_pieces(removed)[1][1:] / 1000
+        several = f"{len(sizes)} pieces, {sizes.sum():.3f} mL in all, the largest" if len(sizes) > 1 else "1 piece"
+        draft.notes.append(f"{rule}: it removed {several} of {sizes.max():.3f} mL. Check for separate lesions.")
+
+
+def _relabel_trace(draft: Draft, least_mm3: float, probability: float = 0.5) -> None:
+    enhancing = draft.labels == Compartment.ENHANCING
+    enhancing_mm3 = np.count_nonzero(enhancing)
+    sure = draft.probabilities[Region.ENHANCING][enhancing] >= round(255 * probability)
+    if enhancing_mm3 and np.count_nonzero(sure) < least_mm3:
+        draft.labels[enhancing] = Compartment.NECROSIS
+        draft.notes.append(
+            f"A trace of possible enhancement ({enhancing_mm3} mm³) was labelled non-enhancing. Check the T1c."
+        )
+
+
+def _estimate_core(draft: Draft, probability: float, smallest_mm3: float, least_share: float, share: float) -> None:
+    """A glioma is never oedema alone. Where the model misses a non-enhancing core, depth is a better guide."""
+    whole, chances = draft.tumour, draft.probabilities[Region.CORE]
+    whole_mm3, core_mm3 = np.count_nonzero(whole), np.count_nonzero(chances[whole] >= round(255 * probability))
+    if whole_mm3 < smallest_mm3 or core_mm3 >= least_share * whole_mm3 or Compartment.ENHANCING in draft.labels:
+        return
+    from scipy import ndimage
+
+    depth = ndimage.distance_transform_edt(whole)
+    core = depth > np.quantile(depth[whole], 1 - share)
+    if core.any():
+        draft.labels[core] = Compartment.NECROSIS
+        chances[core] = np.maximum(chances[core], LIKELY)
+        draft.notes.append(
+            "The model saw no core in this non-enhancing lesion, as happens with low-grade gliomas. Its innermost part "
+            "was labelled non-enhancing tumour as an estimate: check that border, and the core's volume."
+        )
+
+
+_STEPS: dict[str, Callable[..., None]] = {
+    "drop_specks": _drop_specks,
+    "drop_unconvincing": _drop_unconvincing,
+    "keep_largest": _keep_largest,
+    "clean_as_wang": _clean_as_wang,
+    "relabel_trace": _relabel_trace,
+    "estimate_core": _estimate_core,
+}

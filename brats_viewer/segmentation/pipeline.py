@@ -7,7 +7,7 @@ import numpy as np
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.geometry.boxes import extent
 from brats_viewer.core.geometry.packed import Packed
-from brats_viewer.core.labels import NESTED_REGIONS
+from brats_viewer.core.labels import Region
 from brats_viewer.core.segmentation import Segmentation, Source
 from brats_viewer.core.study import Study
 from brats_viewer.runtime.progress import Progress, no_progress
@@ -36,11 +36,22 @@ def segment(
     ceilings = {sequence: scan.ceiling for sequence, scan in study.scans.items()}
     probabilities, plan = call(remote.predict, images, ceilings, options, progress=progress)
     progress("Labelling the compartments", 0.95)
-    probabilities = np.require(probabilities, requirements="W")  # a helper process sends it read-only
-    labels, notes = to_labels(probabilities, plan.card.network, study.shows_oedema)
+    probabilities = {region: np.require(values, requirements="W") for region, values in probabilities.items()}
+    if not study.shows_oedema:
+        probabilities[Region.WHOLE] = probabilities[Region.CORE].copy()  # only the core is outlined
+    labels, notes = to_labels(probabilities, plan.card.settings.clean_up)
     if plan.card.is_unproven:
         notes = (f"The model '{plan.card.name}' has not been shown to work on new patients. Check it all.", *notes)
     if 2 * np.count_nonzero(labels) > np.count_nonzero(study.brain[box]):
         notes = ("The model marked most of the brain, so it has failed: check its weights and the sequences.", *notes)
-    packed = {region: Packed.of(values, box) for region, values in zip(NESTED_REGIONS, probabilities, strict=True)}
-    return Segmentation(Source.MODEL, plan.title, Packed.of(labels, box), packed, notes, device=plan.device)
+    packed = {region: Packed.of(values, box) for region, values in probabilities.items()}
+    return Segmentation(
+        Source.MODEL,
+        plan.title,
+        Packed.of(labels, box),
+        packed,
+        notes,
+        device=plan.device,
+        model_sha256=plan.sha256,
+        model_version=plan.card.version,
+    )

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from brats_viewer.core.labels import Region
 from brats_viewer.core.study import Sequence
 from brats_viewer.runtime.progress import Progress
 from brats_viewer.segmentation.models.cards import Card
@@ -28,7 +29,7 @@ def predict(
     ceilings: dict[Sequence, float],
     options: SegmentationOptions,
     progress: Progress,
-) -> tuple[np.ndarray, Plan]:
+) -> tuple[dict[Region, np.ndarray], Plan]:
     from brats_viewer.segmentation import inference
 
     return inference.predict(images, ceilings, options, progress)

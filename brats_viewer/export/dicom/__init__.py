@@ -4,6 +4,7 @@ from io import BytesIO
 
 from highdicom import SOPClass
 
+from brats_viewer import __version__
 from brats_viewer.case.results import Results
 from brats_viewer.export.dicom.document import encapsulated_pdf
 from brats_viewer.export.dicom.measurements import measurement_report
@@ -16,7 +17,11 @@ def dicom_objects(results: Results, pdf: bytes, institution: str) -> tuple[bytes
     images = source_images(results.snapshot.study)
     segmentation = segmentation_object(results, images)
     measurements = measurement_report(results, images[0], segmentation, institution)
-    return _encoded(segmentation), _encoded(measurements), _encoded(encapsulated_pdf(pdf, images[0]))
+    document = encapsulated_pdf(pdf, images[0])
+    if sha256 := results.snapshot.segmentation.model_sha256:
+        for made in (segmentation, measurements, document):
+            made.add_new("SoftwareVersions", "LO", [__version__, sha256])
+    return _encoded(segmentation), _encoded(measurements), _encoded(document)
 
 
 def _encoded(dataset: SOPClass) -> bytes:

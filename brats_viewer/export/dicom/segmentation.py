@@ -60,7 +60,10 @@ def _description(number: int, compartment: Compartment, results: Results) -> hd.
             else "imported label map"
         )
         family = _ARTIFICIAL_INTELLIGENCE if by_model else _MANUAL_PROCESSING
-        algorithm = hd.AlgorithmIdentificationSequence(f"{MANUFACTURER}: {name}"[:64], family, __version__)
+        parameters = {"model_sha256": segmentation.model_sha256} if segmentation.model_sha256 else None
+        algorithm = hd.AlgorithmIdentificationSequence(
+            f"{MANUFACTURER}: {name}"[:64], family, __version__, parameters=parameters
+        )
     return hd.seg.SegmentDescription(
         number,
         compartment.title,

@@ -163,6 +163,8 @@ def _provenance(results: Results) -> list[tuple[str, str]]:
             if origin
             else []
         ),
+        *([("Model version", segmentation.model_version)] if segmentation.model_version else []),
+        *([("Model SHA-256", segmentation.model_sha256)] if segmentation.model_sha256 else []),
         *([("Survival model", name)] if (name := getattr(results.survival, "model", None)) else []),
         *((sequence.title, title) for sequence, title in study.series.items() if not study.deidentified),
         ("Mask SHA-256", mask_checksum(study, results.snapshot.labels)),

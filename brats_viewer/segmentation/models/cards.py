@@ -1,15 +1,21 @@
-"""What a user is told about a model."""
+"""A model's card: what it is, how it is run and cleaned up after, and what a user is told about it."""
 
+import hashlib
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Self
 
+from brats_viewer.core.labels import NESTED_REGIONS, Region
+from brats_viewer.runtime.model_library import remembered
 from brats_viewer.runtime.paths import RESOURCES
+from brats_viewer.segmentation.cleaning import Step
 
 CARDS_FILE = RESOURCES / "models" / "cards.json"
+UNVERSIONED = "not stated"
 _USABLE_DICE = 0.8  # of the whole tumour; every built-in network is well above it
 
 
@@ -23,20 +29,50 @@ class Network(StrEnum):
 
 
 @dataclass(frozen=True, eq=False)
+class Settings:
+    """Everything beside the weights that decides a mask.
+
+    `architecture` holds the sizes that the network is built with, and `outputs` name its channels in order. A region
+    reaches as far as its probability exceeds its entry in `thresholds`. `search` tells a network that works in stages
+    where the later ones look, and the steps of `clean_up` follow in order.
+    """
+
+    architecture: Mapping[str, Any]
+    outputs: tuple[Region, ...]
+    thresholds: Mapping[Region, float]
+    search: Mapping[str, float]
+    clean_up: tuple[Step, ...]
+
+    @classmethod
+    def decoded(cls, stored: Mapping[str, Any]) -> Self:
+        """From a card's JSON. Raises `ValueError`, `KeyError` or `TypeError` if it is unsound."""
+        outputs = tuple(Region[key.upper()] for key in stored["outputs"])
+        thresholds = {region: float(stored["thresholds"][region.key]) for region in outputs}
+        if not set(NESTED_REGIONS) <= set(outputs) or not all(0 < level < 1 for level in thresholds.values()):
+            raise ValueError("a region is missing, or a threshold is no probability")
+        search = {name: float(value) for name, value in stored["search"].items()}
+        return cls(stored["architecture"], outputs, thresholds, search, tuple(map(Step.decoded, stored["clean_up"])))
+
+
+@dataclass(frozen=True, eq=False)
 class Card:
     """`network` and `weights` are None for the accurate setting, which has none of its own.
 
+    `published_sha256` is what the weights of a built-in model must hash to.
     `dice` holds each scored patient's three regions, and `scored_on` says who they were.
     `studies_seen` are the `short_fingerprint`s of the training patients, where they are known.
     """
 
     name: str
     title: str
+    version: str
     network: Network | None
     weights: Path | None
+    settings: Settings
     summary: str
     training_data: str
     licence: str
+    published_sha256: str = ""
     misses: str = ""
     scored_on: str = ""
     dice: dict[str, list[float]] = field(default_factory=dict)
@@ -47,26 +83,36 @@ class Card:
     studies_seen: frozenset[str] = frozenset()
 
     @classmethod
-    def from_details(cls, name: str, weights: Path, details: dict[str, Any]) -> Self:
-        """Of a model that was trained at a site. Raises `ValueError`, `KeyError` or `TypeError` on unsound details."""
-        network = Network(details["network"])
-        title = built_in_texts()[network]["title"]
-        dice = {str(patient): [float(a), float(b), float(c)] for patient, (a, b, c) in details.get("dice", {}).items()}
+    def decoded(cls, name: str, weights: Path | None, stored: Mapping[str, Any], *, imported: bool) -> Self:
+        """From a card's JSON. Raises `ValueError`, `KeyError` or `TypeError` if it is unsound."""
+        dice = {str(patient): [float(a), float(b), float(c)] for patient, (a, b, c) in stored.get("dice", {}).items()}
         return cls(
-            name,
-            f"{name}, a site's own {title}",
-            network,
-            weights,
-            str(details.get("summary", f"Weights for the {title} that came without a description.")),
-            str(details.get("training_data", "Not stated.")),
-            str(details.get("licence", "Not stated.")),
-            scored_on=str(details.get("scored_on", "")),
+            name=name,
+            title=str(stored["title"]),
+            version=str(stored.get("version", UNVERSIONED)),
+            network=Network(stored["network"]) if weights else None,
+            weights=weights,
+            settings=Settings.decoded(stored["settings"]),
+            summary=str(stored["summary"]),
+            training_data=str(stored.get("training_data", "Not stated.")),
+            licence=str(stored.get("licence", "Not stated.")),
+            published_sha256="" if imported else stored.get("sha256", ""),
+            misses=str(stored.get("misses", "")),
+            scored_on=str(stored.get("scored_on", "")),
             dice=dice,
-            seconds=float(details["seconds"]) if details.get("seconds") else None,
-            timed_on=str(details.get("timed_on", "")),
-            imported=True,
-            studies_seen=frozenset(map(str, details.get("studies_seen", ()))),
+            seconds=float(stored["seconds"]) if stored.get("seconds") else None,
+            timed_on=str(stored.get("timed_on", "")),
+            how_to_get="" if imported else stored.get("how_to_get", ""),
+            imported=imported,
+            studies_seen=frozenset(map(str, stored.get("studies_seen", ()))),
         )
+
+    @property
+    def sha256(self) -> str:
+        """Of the weights file. Empty while there is no such file and no published value."""
+        if self.published_sha256:
+            return self.published_sha256
+        return file_sha256(self.weights) if self.weights and self.weights.is_file() else ""
 
     @property
     def is_installed(self) -> bool:
@@ -96,6 +142,8 @@ class Card:
     def facts(self) -> dict[str, str]:
         """By heading, in reading order."""
         dice = f"{self.dice_text} (whole tumour / core / enhancing), on {self.scored_on}."
+        settings = self.settings
+        built = "; ".join(f"{name} {value}" for name, value in settings.architecture.items())
         facts = {
             "Method": self.summary,
             "Training data": self.training_data,
@@ -103,12 +151,29 @@ class Card:
             "Dice": dice if self.dice else "Not measured.",
             "Time": f"{self.seconds:.1f} s a patient on {self.timed_on}." if self.seconds else "Not measured.",
             "Known misses": self.misses,
+            "Version": self.version,
+            "SHA-256": self.sha256,
+            "Architecture": built and f"{self.network}: {built}",
+            "Thresholds": ", ".join(f"{region.key} {level:g}" for region, level in settings.thresholds.items()),
+            "Clean-up": "; ".join(step.text for step in settings.clean_up),
         }
         return {heading: text for heading, text in facts.items() if text}
 
 
 def built_in_texts() -> dict[str, dict[str, Any]]:
+    """The built-in cards as they are stored, by name."""
     return json.loads(CARDS_FILE.read_bytes())
+
+
+@remembered
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def joint_sha256(hashes: list[str]) -> str:
+    """Of several files that make one model: the hash of their hashes, one to a line."""
+    return hashlib.sha256("".join(f"{each}\n" for each in hashes).encode()).hexdigest()
 
 
 def short_fingerprint(fingerprint: str) -> str:

@@ -1,7 +1,7 @@
 """Read and write weights. The files are safetensors, which hold no code."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -43,8 +43,9 @@ def filled(network: M, tensors: Mapping[str, torch.Tensor], source: str) -> M:
     return network
 
 
-def for_inference(kind: type[M], path: Path) -> M:
-    """With each block's batch norm folded into its convolution."""
+def for_inference(kind: Callable[[], M], path: Path | None) -> M:
+    """The network that `kind` builds, with the weights at `path` and each batch norm folded into its convolution."""
+    assert path
     with torch.device("meta"):
         network = kind()
     filled(network, read_tensors(path), path.name).eval().requires_grad_(False)

@@ -1,68 +1,70 @@
-"""The models that this computer has, or could have."""
+"""The segmentation models that this computer has, or could have."""
 
 import json
+import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from brats_viewer.core.errors import InputError
-from brats_viewer.runtime.paths import RESOURCES, data_folder
+from brats_viewer.core.labels import NESTED_REGIONS, Region
+from brats_viewer.runtime.model_library import SUFFIX, ModelLibrary
+from brats_viewer.runtime.paths import RESOURCES
 from brats_viewer.segmentation.models.cards import Card, Network, built_in_texts
 
 AUTO, ACCURATE = "auto", "accurate"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 had no `version` and no `settings`, which remain optional."""
 DETAILS_KEY = "brats_viewer"
 """Of the JSON in a weights file's metadata."""
 TRAINED_FILE = "model.safetensors"
 """In the folder of a training run."""
 
+Shapes = dict[str, list[int]]
+
+
+def _built_in_files() -> dict[str, Path]:
+    return {
+        name: place_for(name) if "how_to_get" in texts else RESOURCES / "models" / f"{name}{SUFFIX}"
+        for name, texts in built_in_texts().items()
+    }
+
+
+_LIBRARY = ModelLibrary("model", "models", _built_in_files)
+
 
 def models_folder() -> Path:
-    return data_folder() / "models"
+    return _LIBRARY.folder
 
 
 def place_for(name: str) -> Path:
-    """Where a model that does not ship is kept."""
-    return models_folder() / (name if name == Network.CASCADE else f"{name}.safetensors")
-
-
-def built_in_cards() -> dict[str, Card]:
-    cards = {}
-    for name, texts in built_in_texts().items():
-        weights = place_for(name) if "how_to_get" in texts else RESOURCES / "models" / f"{name}.safetensors"
-        cards[name] = (
-            Card(name, network=None, weights=None, **texts)
-            if name == ACCURATE
-            else Card(name, network=Network(name), weights=weights, **texts)
-        )
-    return cards
+    """Where the model called `name` is kept, unless it ships."""
+    return models_folder() / name if name == Network.CASCADE else _LIBRARY.own_file(name)
 
 
 def all_cards() -> dict[str, Card]:
     """By name. A damaged file is left out; choosing it by name tells what is wrong."""
-    cards = built_in_cards()
-    for path in sorted(models_folder().glob("*.safetensors")):
+    cards = {}
+    for name in _LIBRARY.files():
         with suppress(InputError):
-            cards[path.stem] = cards.get(path.stem) or card_in(path, path.stem)
+            cards[name] = find_card(name)
     return cards
 
 
 def find_card(model: str) -> Card:
     """`model` is a name, or else the weights file or folder of a training run."""
-    name, path = model.lower(), Path(model).expanduser()
-    if card := built_in_cards().get(name):
-        return card
-    if path.name == model and place_for(name).is_file():
-        return card_in(place_for(name), name)
-    if (path / TRAINED_FILE).is_file():
-        return card_in(path / TRAINED_FILE, path.resolve().name)
-    if path.is_file():
-        return card_in(path, path.stem)
-    raise InputError(f"The model '{model}' is not one of {', '.join(all_cards())}.")
+    run = Path(model).expanduser()
+    if model.casefold() not in _LIBRARY.files() and os.path.isfile(run / TRAINED_FILE):  # noqa: PTH113
+        return card_in(run / TRAINED_FILE, run.resolve().name)
+    name, path = _LIBRARY.locate(model)
+    if path != _built_in_files().get(name):
+        return card_in(path, name)
+    return Card.decoded(name, None if name == ACCURATE else path, built_in_texts()[name], imported=False)
 
 
 def installed_card(model: str) -> Card:
+    """As `find_card`, but raises `InputError` if the weights of `model` are not on this computer."""
     card = find_card(model)
     if not card.is_installed:
         raise InputError(f"The model '{card.name}' is not installed. {card.how_to_get}")
@@ -70,34 +72,59 @@ def installed_card(model: str) -> Card:
 
 
 def card_in(path: Path, name: str) -> Card:
+    """Of the site's model in the file at `path`. Settings that it does not state are those of its kind of network."""
     try:
-        return Card.from_details(name, path.resolve(), details_in(path))
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise InputError(f"The description in {path.name} is damaged.") from error
+        details, shapes = _header(path)
+        built_in = built_in_texts()[Network(details["network"])]
+        stored = {
+            "summary": f"Weights for the {built_in['title']} that came without a description.",
+            **details,
+            "title": f"{name}, a site's own {built_in['title']}",
+            "settings": built_in["settings"] | details.get("settings", {}) | _built_as(details["network"], shapes),
+        }
+        stored["settings"]["search"] = built_in["settings"]["search"] | stored["settings"]["search"]
+        return Card.decoded(name, path.resolve(), stored, imported=True)
+    except (ValueError, KeyError, TypeError, AttributeError, IndexError) as error:
+        raise InputError(f"The description in {path.name} is damaged, or its weights do not fit it.") from error
 
 
 def details_in(path: Path) -> dict[str, Any]:
+    """What the weights file at `path` says about itself."""
+    return _header(path)[0]
+
+
+def _header(path: Path) -> tuple[dict[str, Any], Shapes]:
     """Bare weights are known by their tensors' names."""
     from safetensors import SafetensorError, safe_open
 
     try:
         with safe_open(path, "numpy") as file:
-            stored, names = (file.metadata() or {}).get(DETAILS_KEY), file.keys()
+            stored = (file.metadata() or {}).get(DETAILS_KEY)
+            shapes = {name: file.get_slice(name).get_shape() for name in file.keys()}  # noqa: SIM118
     except (SafetensorError, OSError) as error:
         raise InputError(f"{path.name} is not a safetensors file, or it is damaged.") from error
     if stored is None:
         for network, tensor in {Network.UNET: "enter.0.0.weight", Network.PIXELNET: "stages.0.0.0.weight"}.items():
-            if tensor in names:
-                return {"network": network}
+            if tensor in shapes:
+                return {"network": network}, shapes
         raise InputError(f"{path.name} holds neither this program's U-Net nor its PixelNet.")
     details = json.loads(stored)
     if details["format_version"] > FORMAT_VERSION:
         raise InputError(f"{path.name} was written by a newer BraTS Viewer.")
-    return details
+    return details, shapes
+
+
+def _built_as(network: str, shapes: Shapes) -> dict[str, Any]:
+    """The settings that the tensors' shapes give. Only the U-Net comes in several sizes."""
+    if network != Network.UNET:
+        return {key: built_in_texts()[network]["settings"][key] for key in ("architecture", "outputs")}
+    outputs = (*NESTED_REGIONS, Region.CAVITY)[: shapes["coarse_head.bias"][0]]
+    widths = [shapes[f"enter.{level}.0.weight"][0] for level in range(4)]
+    return {"architecture": {"widths": widths}, "outputs": [region.key for region in outputs]}
 
 
 def remove_model(name: str) -> None:
-    """Only the program's own copy goes."""
+    """Delete the fetched or imported model called `name`. Only the program's own copy goes."""
     place = place_for(name.lower())
     if place.parent != models_folder() or not place.exists():
         removable = ", ".join(card.name for card in all_cards().values() if card.is_removable) or "there is none"

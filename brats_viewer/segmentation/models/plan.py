@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.study import Sequence
-from brats_viewer.segmentation.models.cards import Card, Network
+from brats_viewer.segmentation.models.cards import Card, Network, joint_sha256
 from brats_viewer.segmentation.models.library import ACCURATE, AUTO, all_cards, installed_card
 
 _NEED_EVERY_SEQUENCE = (Network.CASCADE, Network.MONAI)
@@ -23,6 +23,10 @@ class Plan:
     @property
     def thorough(self) -> bool:
         return self.card.network is None
+
+    @property
+    def sha256(self) -> str:
+        return joint_sha256([card.sha256 for card in self.shares]) if self.thorough else self.card.sha256
 
     @property
     def title(self) -> str:

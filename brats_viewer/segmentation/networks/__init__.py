@@ -1,7 +1,8 @@
 """A module for each kind of network, all with the same two functions.
 
-`load(path, device, precision)` gives the network, ready for inference. `predict(network, inputs, thorough, advance)`
-gives probabilities (3, x, y, z) of whole tumour, core and enhancing tumour. `thorough` asks for every flip that helps.
+`load(card, device, precision)` gives the network, ready for inference. `predict(network, settings, inputs, thorough,
+advance)` gives probabilities (outputs, x, y, z) in the order of the card's outputs. `thorough` asks for every flip
+that helps.
 """
 
 from collections.abc import Callable

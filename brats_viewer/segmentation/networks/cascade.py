@@ -1,7 +1,5 @@
 """Wang et al.'s cascade: whole tumour, then the core in its box, then enhancement in that, each in three views."""
 
-from pathlib import Path
-
 import numpy as np
 import torch
 from torch.nn import functional
@@ -11,6 +9,7 @@ from brats_viewer.core.geometry.boxes import Box, bounding_box, grown, uncropped
 from brats_viewer.core.study import Sequence
 from brats_viewer.segmentation.cleaning import closed, large_lesions, main_cores
 from brats_viewer.segmentation.inputs import Inputs
+from brats_viewer.segmentation.models.cards import Card, Settings
 from brats_viewer.segmentation.models.cascade_files import CHECKSUMS, STAGES, VIEWS, file_name, is_intact
 from brats_viewer.segmentation.networks import Advance, part
 from brats_viewer.segmentation.networks.anisotropic import LOST_SLICES, SIDE_MULTIPLE, AnisotropicNet, read_weights
@@ -18,11 +17,12 @@ from brats_viewer.segmentation.networks.anisotropic import LOST_SLICES, SIDE_MUL
 Cascade = dict[tuple[str, str], AnisotropicNet]
 
 _ORDER = (Sequence.FLAIR, Sequence.T1, Sequence.T1C, Sequence.T2)
-_MARGIN_MM = 5
 _SHARES_DONE = (0, 0.6, 0.75, 1)  # before and after each stage
 
 
-def load(folder: Path, device: str, precision: torch.dtype) -> Cascade:
+def load(card: Card, device: str, precision: torch.dtype) -> Cascade:
+    folder = card.weights
+    assert folder
     if not all(is_intact(folder / name) for name in CHECKSUMS):
         raise InputError("The installed cascade is damaged. Remove it, then fetch or import it again.")
     return {
@@ -32,8 +32,9 @@ def load(folder: Path, device: str, precision: torch.dtype) -> Cascade:
     }
 
 
-def predict(cascade: Cascade, inputs: Inputs, thorough: bool, advance: Advance) -> torch.Tensor:
-    margin = (_MARGIN_MM,) * 6
+def predict(cascade: Cascade, settings: Settings, inputs: Inputs, thorough: bool, advance: Advance) -> torch.Tensor:
+    search, margin_mm = settings.search, round(settings.search["margin_mm"])
+    margin = (margin_mm,) * 6
     images, brain = functional.pad(inputs.as_published(_ORDER), margin), functional.pad(inputs.brain, margin)
     probabilities = torch.zeros(len(STAGES), *brain.shape, device=brain.device)
     # The authors trained with noise for a background. It is drawn on the CPU, so that every device gets the same.
@@ -51,11 +52,15 @@ def predict(cascade: Cascade, inputs: Inputs, thorough: bool, advance: Advance) 
         if stage == STAGES[-1]:
             break
         region = closed((found > 0.5).cpu().numpy())
-        if inner := bounding_box(large_lesions(region) if number == 0 else main_cores(region)):
-            box = grown(uncropped(inner, box), _MARGIN_MM, brain.shape)
+        if number == 0:
+            region = large_lesions(region, search["smallest_mm3"])
+        else:
+            region = main_cores(region, search["second_core_share"])
+        if inner := bounding_box(region):
+            box = grown(uncropped(inner, box), margin_mm, brain.shape)
         elif number == 0:
             break
-    return probabilities[:, *(slice(_MARGIN_MM, -_MARGIN_MM),) * 3]
+    return probabilities[:, *(slice(margin_mm, -margin_mm),) * 3]
 
 
 def _in_one_view(

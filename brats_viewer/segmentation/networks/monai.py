@@ -12,7 +12,7 @@ from brats_viewer.core.errors import InputError
 from brats_viewer.core.study import Sequence
 from brats_viewer.runtime.progress import Progress
 from brats_viewer.segmentation.inputs import Inputs
-from brats_viewer.segmentation.models.cards import Network
+from brats_viewer.segmentation.models.cards import Card, Network, Settings, built_in_texts
 from brats_viewer.segmentation.models.checkpoints import file_content, filled, read_tensors
 from brats_viewer.segmentation.networks import Advance
 
@@ -26,7 +26,7 @@ def _untrained() -> nn.Module:
         raise InputError("MONAI's model needs the optional package monai: pip install 'brats-viewer[monai]'.")
     from monai.networks.nets import SegResNet
 
-    return SegResNet(blocks_down=(1, 2, 2, 4), blocks_up=(1, 1, 1), init_filters=16, in_channels=4, out_channels=3)
+    return SegResNet(**built_in_texts()[Network.MONAI]["settings"]["architecture"])
 
 
 def convert(source: Path, destination: Path, progress: Progress) -> None:
@@ -55,11 +55,12 @@ def _unzipped(source: Path, scratch: Path) -> Path:
         return Path(archive.extract(inner, scratch)) if inner else source
 
 
-def load(path: Path, device: str, precision: torch.dtype) -> nn.Module:
-    return filled(_untrained(), read_tensors(path), path.name).eval().to(device, precision)
+def load(card: Card, device: str, precision: torch.dtype) -> nn.Module:
+    assert card.weights
+    return filled(_untrained(), read_tensors(card.weights), card.weights.name).eval().to(device, precision)
 
 
-def predict(network: nn.Module, inputs: Inputs, thorough: bool, advance: Advance) -> torch.Tensor:
+def predict(network: nn.Module, settings: Settings, inputs: Inputs, thorough: bool, advance: Advance) -> torch.Tensor:
     from monai.inferers import SlidingWindowInferer
 
     def run(window: torch.Tensor) -> torch.Tensor:
@@ -67,4 +68,4 @@ def predict(network: nn.Module, inputs: Inputs, thorough: bool, advance: Advance
         return network(window.to(next(network.parameters()).dtype)).float()
 
     logits = SlidingWindowInferer(_WINDOW, overlap=0.5)(inputs.as_published(_ORDER)[None], run)
-    return logits[0, [1, 0, 2]].sigmoid()  # type: ignore[index, call-overload]
+    return logits[0].sigmoid()  # type: ignore[index]

@@ -2,18 +2,18 @@
 
 from functools import lru_cache
 from itertools import product
-from pathlib import Path
 
 import torch
 from torch import nn
 from torch.nn import functional
 
 from brats_viewer.segmentation.inputs import Inputs, on_padded
+from brats_viewer.segmentation.models.cards import Card, Network, Settings, built_in_texts
 from brats_viewer.segmentation.models.checkpoints import for_inference
 from brats_viewer.segmentation.networks import Advance, part
 
-_STAGES = ((32, 2), (64, 2), (128, 3), (256, 3), (256, 3), (128, 5))  # width and pixel-blocks, 18 in all
-_SIDE_MULTIPLE = 2 ** (len(_STAGES) - 1)
+_STAGES = 6
+_SIDE_MULTIPLE = 2 ** (_STAGES - 1)
 _HIDDEN, _CLASSES = 128, 4
 
 
@@ -31,10 +31,11 @@ class PixelNet(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        widths = [width for width, _ in _STAGES]
+        architecture = built_in_texts()[Network.PIXELNET]["settings"]["architecture"]
+        self._widths = widths = architecture["widths"]
         self.stages = nn.ModuleList(
             nn.Sequential(_pixel_block(before, width), *(_pixel_block(width, width) for _ in range(blocks - 1)))
-            for before, (width, blocks) in zip([4, *widths], _STAGES, strict=False)
+            for before, width, blocks in zip([4, *widths], widths, architecture["blocks"], strict=False)
         )
         first, second, last = nn.Linear(sum(widths), _HIDDEN), nn.Linear(_HIDDEN, _HIDDEN), nn.Linear(_HIDDEN, _CLASSES)
         self.mlp = nn.Sequential(first, nn.ReLU(inplace=True), second, nn.ReLU(inplace=True), last)
@@ -56,7 +57,7 @@ class PixelNet(nn.Module):
         The MLP's first layer commutes with interpolation, so each stage goes through it at its own resolution.
         A pixel then adds up its four neighbours in each stage.
         """
-        weights = self.mlp[0].get_parameter("weight").split([width for width, _ in _STAGES], dim=1)
+        weights = self.mlp[0].get_parameter("weight").split(self._widths, dim=1)
         finest, *coarser = (features.movedim(1, -1) for features in self._features(slices))
         table = torch.cat([functional.linear(f, w).flatten(1, 2) for f, w in zip(coarser, weights[1:], strict=True)], 1)
         slice_of, pixel = wanted.flatten(1).nonzero(as_tuple=True)
@@ -77,7 +78,7 @@ class PixelNet(nn.Module):
 def _neighbours(rows: int, columns: int, device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
     """For each pixel, its 20 neighbours in the five coarser stages laid end to end, and their bilinear shares."""
     places, shares, first = [], [], 0
-    for scale in (2**stage for stage in range(1, len(_STAGES))):
+    for scale in (2**stage for stage in range(1, _STAGES)):
         for (row, row_share), (column, column_share) in product(_beside(rows, scale), _beside(columns, scale)):
             places.append(first + row[:, None] * (columns // scale) + column)
             shares.append(row_share[:, None] * column_share)
@@ -90,11 +91,11 @@ def _beside(size: int, scale: int) -> list[tuple[torch.Tensor, torch.Tensor]]:
     return [(position.floor().long(), 1 - position.frac()), (position.ceil().long(), position.frac())]
 
 
-def load(path: Path, device: str, precision: torch.dtype) -> PixelNet:
-    return for_inference(PixelNet, path).to(device, precision, memory_format=torch.channels_last)  # type: ignore[call-overload]
+def load(card: Card, device: str, precision: torch.dtype) -> PixelNet:
+    return for_inference(PixelNet, card.weights).to(device, precision, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
-def predict(network: PixelNet, inputs: Inputs, thorough: bool, advance: Advance) -> torch.Tensor:
+def predict(network: PixelNet, settings: Settings, inputs: Inputs, thorough: bool, advance: Advance) -> torch.Tensor:
     images = inputs.standardised().to(next(network.parameters()).dtype)
     if not thorough:
         return _probabilities(network, images, advance)

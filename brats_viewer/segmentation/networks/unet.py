@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from itertools import pairwise
-from pathlib import Path
 
 import torch
 from torch import nn
@@ -12,6 +11,7 @@ from torch.nn import functional
 from brats_viewer.core.geometry.boxes import Box, bounding_box, grown, within
 from brats_viewer.core.labels import TRACE_ENHANCEMENT_ML
 from brats_viewer.segmentation.inputs import Inputs, on_padded
+from brats_viewer.segmentation.models.cards import Card, Settings
 from brats_viewer.segmentation.models.checkpoints import for_inference
 from brats_viewer.segmentation.networks import Advance, part
 
@@ -21,9 +21,6 @@ COARSE_MM = 4
 WIDTHS = (48, 80, 128, 160)
 _SEQUENCES, _REGIONS, _FOLDED = 4, 3, 8
 
-_SUSPECT = 0.1  # of the coarse head: anything above it is looked at closely
-_MARGIN_MM = 8
-_THRESHOLD = 0.4  # of the network's own probability; did best on degraded training patients, for every region
 Flips = tuple[tuple[int, ...], ...]
 _ONE_FLIP: Flips = ((1, 2, 3),)
 _EVERY_FLIP: Flips = ((1,), (2,), (3,), (1, 2), (1, 3), (2, 3), (1, 2, 3))
@@ -96,27 +93,28 @@ def _unfold(folded: torch.Tensor) -> torch.Tensor:
     return blocks.reshape(*blocks.shape[:2], *(2 * side for side in folded.shape[2:]))
 
 
-def load(path: Path, device: str, precision: torch.dtype) -> UNet:
+def load(card: Card, device: str, precision: torch.dtype) -> UNet:
     # Metal's 3D convolutions take the default layout only.
     layout = torch.contiguous_format if device == "mps" else torch.channels_last_3d
-    return for_inference(UNet, path).to(device, precision, memory_format=layout)  # type: ignore[call-overload]
+    network = for_inference(
+        lambda: UNet(outputs=len(card.settings.outputs), **card.settings.architecture), card.weights
+    )
+    return network.to(device, precision, memory_format=layout)  # type: ignore[call-overload]
 
 
-def predict(network: UNet, inputs: Inputs, thorough: bool, advance: Advance) -> torch.Tensor:
+def predict(network: UNet, settings: Settings, inputs: Inputs, thorough: bool, advance: Advance) -> torch.Tensor:
     """The coarse head finds the tumour's box. Only there does the last level run, and then a pass for each flip."""
 
     def run(images: torch.Tensor) -> torch.Tensor:
         fine, coarse = network.begin(images[None])
         advance(0.5)
-        probabilities = torch.zeros(_REGIONS, *images.shape[1:], device=images.device)
-        suspect = network.coarse_head(coarse)[0].amax(0).float().sigmoid() > _SUSPECT
+        probabilities = torch.zeros(len(settings.outputs), *images.shape[1:], device=images.device)
+        suspect = network.coarse_head(coarse)[0].amax(0).float().sigmoid() > settings.search["suspect"]
         if cells := bounding_box(suspect.cpu().numpy()):
-            cells = grown(cells, _MARGIN_MM // COARSE_MM, suspect.shape)
+            cells = grown(cells, round(settings.search["margin_mm"]) // COARSE_MM, suspect.shape)
             first = network.finish(fine[:, :, *_scaled(cells, 2)], coarse[:, :, *cells])[0].float().sigmoid_()
             box, flips = _scaled(cells, COARSE_MM), _EVERY_FLIP if thorough else _ONE_FLIP
-            mean = _mean_with_flips(first, network, images, box, flips, part(advance, 0.6, 1))
-            # Shifted so that the threshold lies at one half, as it does for every model.
-            probabilities[:, *box] = mean.logit_(1e-6).sub_(math.log(_THRESHOLD / (1 - _THRESHOLD))).sigmoid_()
+            probabilities[:, *box] = _mean_with_flips(first, network, images, box, flips, part(advance, 0.6, 1))
         return probabilities
 
     return on_padded(run, inputs.standardised().to(network.head.weight.dtype), (SIDE_MULTIPLE,) * 3)

@@ -7,8 +7,9 @@ from typing import Any
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QHBoxLayout, QWidget
 
 from brats_viewer.core.errors import InputError
+from brats_viewer.runtime.model_library import SUFFIX
 from brats_viewer.survival.choice import SurvivalChoice
-from brats_viewer.survival.library import SHIPPED, SUFFIX, checked_choice, model_files
+from brats_viewer.survival.library import SHIPPED, checked_choice, model_files
 from brats_viewer.ui.panel.widgets import ChoiceBox
 from brats_viewer.ui.theme import label
 from brats_viewer.ui.workspace import Workspace
