@@ -44,7 +44,14 @@ def assert_stored(case):
 def test_every_change_is_stored_as_it_is_made(journal, patient):
     case = journal.case
     imported = load_label_map(patient / "case_seg.nii.gz", case.study)
-    automatic = Segmentation(Source.MODEL, "net", imported.labels, (imported.labels,) * 3, ("a note",), "cpu")
+    automatic = Segmentation(
+        Source.MODEL,
+        "net",
+        imported.labels,
+        dict.fromkeys((Region.CAVITY, Region.CORE), imported.labels),
+        ("a note",),
+        "cpu",
+    )
     for change in (
         lambda: case.use(automatic),
         lambda: stroke(case.mask, 1),
@@ -175,7 +182,7 @@ def test_a_case_of_each_format_opens_whole(tmp_path, home, version):
     shutil.copytree(Path(__file__).with_name("stored_formats") / str(version), home / "cases")
     case = stored_case(load_study(write_plain_patient(tmp_path / "plain")))
     markers = ("wildtype", "methylated") if version > 1 else ()
-    assert case.clinical == Clinical("Synthetic", 61.5, "gtr", False, "Glioblastoma", *markers)
+    assert case.clinical == Clinical("Synthetic", 61.5, "gtr", None, "Glioblastoma", *markers)
     assert (case.sign_off.reader, case.sign_off.corrected_ml) == ("Test", 0.007)
     assert np.bincount(case.mask.labels.ravel()).tolist() == [1664, 0, 57, 0, 7]
     assert case.mask.labels[5, 5, 5] == 4

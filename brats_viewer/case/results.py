@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from brats_viewer.case.signed_numbers import SignedNumbers
 from brats_viewer.case.snapshot import Corrections, Snapshot
 from brats_viewer.core.labels import TumourVolumes, count_labels
 from brats_viewer.features.extract import Features, Measurements, measure
@@ -28,6 +29,17 @@ class Results:
     @property
     def features(self) -> Features:
         return self.measurements.features
+
+    @property
+    def numbers(self) -> SignedNumbers:
+        """What a sign-off would freeze now."""
+        return SignedNumbers.of(self.volumes, self.findings, self.snapshot.segmentation.model_sha256)
+
+    @property
+    def numbers_are_signed(self) -> bool:
+        """Whether there is a sign-off, and the numbers that it froze are these."""
+        signed = self.snapshot.sign_off.numbers if self.snapshot.sign_off else None
+        return signed is not None and signed.agree_with(self.numbers)
 
     def value_of(self, name: str) -> float | None:
         """A feature, or the age, which the papers count as one."""

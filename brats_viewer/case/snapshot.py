@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from brats_viewer.case.signed_numbers import SignedNumbers
 from brats_viewer.core.clinical import Clinical
 from brats_viewer.core.remarks import Remarks
 from brats_viewer.core.segmentation import Segmentation
@@ -16,11 +17,15 @@ from brats_viewer.survival.choice import SurvivalChoice
 
 @dataclass(frozen=True)
 class SignOff:
-    """`time` is ISO 8601 with the offset from UTC; `corrected_ml` is how much the reader had changed by then."""
+    """`time` is ISO 8601 with the offset from UTC; `corrected_ml` is how much the reader had changed by then.
+
+    `numbers` is None for a sign-off stored by 0.2.0 or earlier, which kept none.
+    """
 
     reader: str
     time: str
     corrected_ml: float
+    numbers: SignedNumbers | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +41,8 @@ class Snapshot:
     remarks: Remarks
     drawn_diameters: tuple[Diameters, ...]
     survival_choice: SurvivalChoice
+    sign_off_withdrawn: bool = False
+    notes: tuple[str, ...] = ()
 
     @property
     def input_files(self) -> tuple[Path, ...]:

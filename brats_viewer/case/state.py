@@ -5,8 +5,10 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any, Generic, TypeVar
 
-from brats_viewer.case.results import Results
-from brats_viewer.case.snapshot import Corrections, SignOff, Snapshot
+import numpy as np
+
+from brats_viewer.case.results import Results, compute_results
+from brats_viewer.case.snapshot import SignOff, Snapshot
 from brats_viewer.core.clinical import LONGEST_TEXT, Clinical
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.remarks import Remarks
@@ -17,13 +19,11 @@ from brats_viewer.features.lesions.diameters import Diameters
 from brats_viewer.survival.choice import SurvivalChoice
 
 T = TypeVar("T")
+_SIGNED_ENTRIES = ("clinical", "remarks", "drawn_diameters")
 
 
 class _Entry(Generic[T]):
-    """Something that the user enters. A change is told to the observers, and withdraws a sign-off that covers it."""
-
-    def __init__(self, signed: bool = True) -> None:
-        self._signed = signed
+    """Something that the user enters. A change is told to the observers."""
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = f"_{name}"
@@ -34,16 +34,19 @@ class _Entry(Generic[T]):
     def __set__(self, case: "Case", value: T) -> None:
         if value != getattr(case, self._name):
             setattr(case, self._name, value)
-            case.sign_off = None if self._signed else case.sign_off
+            case.announce()
 
 
 class Case:
-    """`observers` hear when an entry or the sign-off is set; the mask has observers of its own."""
+    """`observers` hear when an entry or the sign-off is set; the mask has observers of its own.
+
+    `notes` tell the reader how a command came by this state. They are not stored.
+    """
 
     clinical = _Entry[Clinical]()
     remarks = _Entry[Remarks]()
     drawn_diameters = _Entry[tuple[Diameters, ...]]()
-    survival_choice = _Entry[SurvivalChoice](signed=False)
+    survival_choice = _Entry[SurvivalChoice]()
 
     def __init__(self, study: Study) -> None:
         self.study = study
@@ -54,30 +57,56 @@ class Case:
         self._drawn_diameters = ()
         self._survival_choice = SurvivalChoice()
         self._sign_off: SignOff | None = None
-        self._signed_revision = 0
+        self._as_signed: Snapshot | None = None
+        self._compared = (-1, False)
+        self.was_signed = False
+        self.notes: tuple[str, ...] = ()
 
     @property
     def sign_off(self) -> SignOff | None:
-        """Any later change to the mask, the clinical entries, the remarks or the diameters withdraws it."""
-        return self._sign_off if self._signed_revision == self.mask.revision else None
+        """A change to the mask, the clinical entries, the remarks or the diameters withdraws it, until undone."""
+        signed = self._as_signed
+        if signed is None or any(getattr(signed, name) != getattr(self, name) for name in _SIGNED_ENTRIES):
+            return None
+        if self._compared[0] != self.mask.revision:
+            same = not self.mask.in_stroke and self.mask.segmentation == signed.segmentation
+            self._compared = (self.mask.revision, same and np.array_equal(self.mask.labels, signed.labels))
+        return self._sign_off if self._compared[1] else None
 
     @sign_off.setter
     def sign_off(self, sign_off: SignOff | None) -> None:
-        self._sign_off, self._signed_revision = sign_off, self.mask.revision
-        for observer in self.observers:
-            observer()
+        self._as_signed = self.snapshot() if sign_off else None
+        self._sign_off, self._compared, self.was_signed = sign_off, (self.mask.revision, True), sign_off is not None
+        self.announce()
 
-    def sign(self, reader: str) -> None:
+    @property
+    def sign_off_withdrawn(self) -> bool:
+        return self.was_signed and self.sign_off is None
+
+    def sign(self, reader: str, seen: Results | None = None) -> None:
+        """Sign the case off as it is, and freeze its numbers.
+
+        `reader` is a name. `seen` are the results that were shown; unless they are current, measuring takes a while.
+        """
         if not 0 < len(reader.strip()) <= LONGEST_TEXT:
             raise InputError(f"A sign-off needs the reader's name, of at most {LONGEST_TEXT} characters.")
         self.mask.end_stroke()
+        results = seen if seen and self.is_current(seen) else compute_results(self.snapshot(), seen)
         now = datetime.now().astimezone().isoformat(timespec="seconds")
-        self.sign_off = SignOff(reader.strip(), now, Corrections.of(self.snapshot()).total_ml)
+        self.sign_off = SignOff(reader.strip(), now, results.corrections.total_ml, results.numbers)
+
+    def announce(self) -> None:
+        for observer in self.observers:
+            observer()
 
     def use(self, segmentation: Segmentation) -> None:
         """Replace the mask with a model's outline or a label map, undoably."""
         self.mask.replace(segmentation)
-        if segmentation.post_treatment and self.clinical.postoperative is None:
+        self.follow_segmentation()
+
+    def follow_segmentation(self) -> None:
+        """Labels of a scan after surgery make the scan post-operative, unless the user has said otherwise."""
+        if self.mask.segmentation.post_treatment and self.clinical.postoperative is None:
             self.clinical = replace(self.clinical, postoperative=True)
 
     def snapshot(self) -> Snapshot:
@@ -91,5 +120,5 @@ class Case:
         return same_mask and all(getattr(then, name) == value for name, value in self._entries().items())
 
     def _entries(self) -> dict[str, Any]:
-        names = ("clinical", "sign_off", "remarks", "drawn_diameters", "survival_choice")
+        names = (*_SIGNED_ENTRIES, "survival_choice", "sign_off", "sign_off_withdrawn", "notes")
         return {name: getattr(self, name) for name in names}

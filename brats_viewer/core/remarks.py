@@ -1,7 +1,6 @@
 """What the reader writes and marks for the report."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass
 
 from brats_viewer.core.geometry.orientation import Plane
 
@@ -41,12 +40,3 @@ class Remarks:
     findings: str = ""
     findings_basis: str = ""
     key_images: tuple[KeyImage, ...] = ()
-
-    @classmethod
-    def from_stored(cls, stored: dict[str, Any]) -> Self:
-        images = (KeyImage(**{k: _frozen(v) for k, v in image.items()}) for image in stored.get("key_images", ()))
-        return replace(cls(**stored), key_images=tuple(images))
-
-
-def _frozen(value: Any) -> Any:
-    return tuple(map(_frozen, value)) if isinstance(value, list) else value

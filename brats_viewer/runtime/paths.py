@@ -20,5 +20,5 @@ def cases_folder() -> Path:
     return data_folder() / "cases"
 
 
-def case_file(fingerprint: str) -> Path:
-    return cases_folder() / f"{fingerprint}.sqlite"
+def case_file(key: str) -> Path:
+    return cases_folder() / f"{key}.sqlite"

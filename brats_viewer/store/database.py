@@ -1,22 +1,32 @@
-"""The stored format: opening a case's file, and turning values into its columns and back."""
+"""A case's SQLite file: opening it, and reading and writing its rows."""
 
 import json
+import os
 import sqlite3
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from filelock import BaseFileLock, FileLock, Timeout
 
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.geometry.packed import Packed
-from brats_viewer.core.labels import NESTED_REGIONS, Region
-from brats_viewer.core.segmentation import Segmentation, Source
+from brats_viewer.core.segmentation import Segmentation
+from brats_viewer.store.encoding import (
+    Details,
+    decode_details,
+    decode_segmentation,
+    encode_details,
+    encode_segmentation,
+)
+from brats_viewer.store.migrations import migrated_details, migrated_segmentation
 
-FORMAT_VERSION = 2
-"""Version 1 has the same tables and fewer details, so it is read as it is."""
+FORMAT_VERSION = 3
+"""Older versions have the same tables; `migrations` fills in the keys that they lack."""
 
 _SCHEMA = f"""
 BEGIN;
@@ -27,6 +37,9 @@ CREATE TABLE details (id INTEGER PRIMARY KEY, content TEXT NOT NULL);
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
+_DETAILS_ROW = 1
+# Damage can turn any stored value into anything, or into nothing.
+_SIGNS_OF_DAMAGE = (sqlite3.Error, zlib.error, ValueError, LookupError, TypeError, AttributeError, InputError)
 
 
 class StoreError(InputError):
@@ -51,32 +64,45 @@ def lock(path: Path) -> BaseFileLock:
 
 def open_for_writing(path: Path) -> sqlite3.Connection:
     """With SQLite's default journal: a write-ahead log cannot be read on a full disk or across a network."""
-    path.touch(mode=0o600)  # the journal takes this file's permissions
-    database = sqlite3.connect(path)
-    try:
-        if not _version(database):
+    if not path.exists():
+        # Made under another name, so that a case without tables is always a damaged one.
+        new = path.with_suffix(".new")
+        new.touch(mode=0o600)  # the journal takes this file's permissions
+        new.write_bytes(b"")
+        with closing(sqlite3.connect(new)) as database:
             database.executescript(_SCHEMA)
-    except sqlite3.Error:
-        database.close()
-        raise
-    return database
+        new.replace(path)
+    return sqlite3.connect(path)
 
 
 @contextmanager
 def reading(path: Path) -> Iterator[sqlite3.Connection | None]:
-    """One consistent view of the case, or None when nothing is stored."""
+    """One consistent view of the case, or None when nothing is stored. Any damage met within is a `StoreError`."""
     try:
         if not path.exists():
             yield None
             return
-        # Writable, so that SQLite can roll back a write that a crash cut short.
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True)) as database:
+        # Writable, so that SQLite can roll back a write that a crash cut short. It refuses `as_uri` of a UNC path.
+        with closing(sqlite3.connect(f"file:{quote(os.fsencode(path), safe='')}?mode=rw", uri=True)) as database:
             database.execute("BEGIN")
             if (version := _version(database)) > FORMAT_VERSION:
                 raise StoreError("The stored case was written by a newer BraTS Viewer.")
-            yield database if version else None
-    except (sqlite3.Error, OSError, ValueError, zlib.error) as error:
-        raise StoreError(f"The stored case cannot be read ({error}).") from error
+            if version < 1:
+                raise _damaged(path)
+            yield database
+    except StoreError:
+        raise
+    except (OSError, sqlite3.OperationalError) as error:
+        raise StoreError(f"The stored case cannot be read ({error}). It was left as it is, in {path}.") from error
+    except _SIGNS_OF_DAMAGE as error:
+        raise _damaged(path) from error
+
+
+def _damaged(path: Path) -> StoreError:
+    return StoreError(
+        f"The stored case cannot be read: {path} is damaged. It was left as it is. Put back a copy of that file from "
+        "a backup, or delete the stored case in the window to start afresh."
+    )
 
 
 def _version(database: sqlite3.Connection) -> int:
@@ -97,38 +123,30 @@ def read_volume(database: sqlite3.Connection, row: int) -> Packed:
 
 
 def write_segmentation(database: sqlite3.Connection, segmentation: Segmentation) -> int:
-    content = vars(segmentation) | {
-        "labels": write_volume(database, segmentation.labels),
-        "probabilities": [write_volume(database, region) for region in segmentation.probabilities.values()],
-        "path": segmentation.path and str(segmentation.path),
-        "other_labels": segmentation.other_labels and write_volume(database, segmentation.other_labels),
-    }
-    return insert(database, "outlines", json.dumps(content))
+    content = encode_segmentation(segmentation, partial(write_volume, database))
+    return insert(database, "outlines", json.dumps({"format": FORMAT_VERSION, **content}))
 
 
 def read_segmentation(database: sqlite3.Connection, row: int) -> Segmentation:
     content = json.loads(database.execute("SELECT content FROM outlines WHERE id = ?", [row]).fetchone()[0])
-    decoded = {
-        "source": Source(content["source"]),
-        "labels": read_volume(database, content["labels"]),
-        "probabilities": {
-            region: read_volume(database, row)
-            for region, row in zip((*NESTED_REGIONS, Region.CAVITY), content["probabilities"], strict=False)
-        },
-        "notes": tuple(content["notes"]),
-        "path": content["path"] and Path(content["path"]),
-        "doubts": tuple(content.get("doubts", ())),
-        "other_labels": content.get("other_labels") and read_volume(database, content["other_labels"]),
-        "other_notes": tuple(content.get("other_notes", ())),
-    }
-    return Segmentation(**content | decoded)
+    return decode_segmentation(migrated_segmentation(content), partial(read_volume, database))
 
 
-def write_details(database: sqlite3.Connection, details: dict[str, Any]) -> None:
-    database.execute("REPLACE INTO details VALUES (1, ?)", [json.dumps(details)])
+def write_details(database: sqlite3.Connection, details: Details) -> None:
+    database.execute("REPLACE INTO details VALUES (?, ?)", [_DETAILS_ROW, json.dumps(encode_details(details))])
     database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")  # an older release would drop the newer details
 
 
-def read_details(database: sqlite3.Connection, row: int = 1) -> dict[str, Any] | None:
+def read_details(database: sqlite3.Connection) -> Details | None:
+    """None for a case that was made and never saved."""
+    if (stored := read_json(database, _DETAILS_ROW)) is not None:
+        return decode_details(migrated_details(stored, _version(database)))
+    if database.execute("SELECT 1 FROM volumes").fetchone():
+        raise LookupError("a mask without details")
+    return None
+
+
+def read_json(database: sqlite3.Connection, row: int) -> dict[str, Any] | None:
+    """A row of the table `details`."""
     found = database.execute("SELECT content FROM details WHERE id = ?", [row]).fetchone()
     return json.loads(found[0]) if found else None

@@ -2,35 +2,38 @@
 
 import sqlite3
 from contextlib import suppress
-from dataclasses import asdict
 from datetime import datetime
 
 from filelock import BaseFileLock
 
-from brats_viewer.case.snapshot import SignOff
 from brats_viewer.case.state import Case
-from brats_viewer.core.clinical import Clinical
 from brats_viewer.core.geometry.packed import Packed
-from brats_viewer.core.remarks import Remarks
 from brats_viewer.core.segmentation import Segmentation
 from brats_viewer.core.study import Study
-from brats_viewer.features.lesions.diameters import Diameters
 from brats_viewer.runtime.paths import case_file
 from brats_viewer.store import database as db
 from brats_viewer.store.alignment import write_alignment
-from brats_viewer.survival.choice import SurvivalChoice
+from brats_viewer.store.catalogue import find_case
+from brats_viewer.store.copies import steps_from_original
+from brats_viewer.store.encoding import Details
+from brats_viewer.store.identity import Identity, Owner
+from brats_viewer.store.steps import read_steps, replay
 
 
 class Journal:
     """`restore` may run on any thread. After `begin`, every change is on the disk before its call returns.
 
-    When a write fails, `failure` says why, and the changes wait in memory for the next `save`.
+    When a write fails, `failure` says why, and the changes wait in memory for the next `save`. `key` names the
+    case in the store, and `was_stored` tells whether there was anything of it to restore.
     """
 
     def __init__(self, study: Study) -> None:
         self.case = Case(study)
         self.failure: str | None = None
-        self._path = case_file(study.fingerprint)
+        self.key, self._original = find_case(study)
+        self.was_stored = False
+        self._identity = Identity.of(study)
+        self._path = case_file(self.key)
         self._lock: BaseFileLock | None = None
         self._database: sqlite3.Connection | None = None
         self._last_step = 0
@@ -40,31 +43,23 @@ class Journal:
     def restore(self) -> None:
         """Replay the steps that `case` has not seen. Raises `StoreError` when the file cannot be read."""
         with db.reading(self._path) as database:
-            if database is None:
-                return
-            segmentations = {row: segmentation for segmentation, row in self._segmentation_rows.items()}
-            steps = database.execute("SELECT * FROM steps WHERE id > ? ORDER BY id", [self._last_step])
-            for step, difference, row in steps.fetchall():
-                if row not in segmentations:
-                    segmentations[row] = db.read_segmentation(database, row)
-                    self._segmentation_rows[segmentations[row]] = row
-                self.case.mask.replay(db.read_volume(database, difference), segmentations[row])
-                self._last_step = step
-            if details := db.read_details(database):
-                entries = details["clinical"]
-                if not details.get("said_preoperative"):  # up to 0.2.0, False was an empty check box
-                    entries["postoperative"] = entries["postoperative"] or None
-                self.case.clinical = Clinical(**entries)
-                self.case.remarks = Remarks.from_stored(details.get("remarks", {}))
-                self.case.drawn_diameters = tuple(map(Diameters.from_stored, details.get("drawn_diameters", ())))
-                self.case.survival_choice = SurvivalChoice(**details.get("survival_choice", {}))
-                self.case.sign_off = details["sign_off"] and SignOff(**details["sign_off"])
+            if database and (details := db.read_details(database)):
+                self._replay(database)
+                self._enter(details)
+                self.was_stored = True
+        if self._original:
+            self._unsaved, self._original = steps_from_original(self._original), None
+            for difference, segmentation in self._unsaved:
+                self.case.mask.replay(difference, segmentation)
+            self.case.follow_segmentation()
 
     def begin(self) -> None:
         """Start recording. Raises `InUse` when another window records this patient, `StoreError` when unreadable."""
         with suppress(OSError):  # `save` tries again, and reports it
             self._lock = db.lock(self._path)
         try:
+            if find_case(self.case.study).key != self.key:  # another window has just stored these scans
+                raise db.InUse
             self.restore()  # whatever another window wrote before the lock was ours
         except db.StoreError:
             self.close()
@@ -93,6 +88,42 @@ class Journal:
             self._lock.release()
         self._database = self._lock = None
 
+    def _replay(self, database: sqlite3.Connection) -> None:
+        steps = read_steps(database, self._last_step)
+        rows = {step.segmentation: step.segmentation_row for step in steps}
+        volumes = [step.difference for step in steps]
+        for segmentation in rows:
+            volumes += filter(
+                None, [segmentation.labels, segmentation.other_labels, *segmentation.probabilities.values()]
+            )
+        for volume in volumes:
+            volume.values()  # damage has to show now: before half a mask is restored, and before the reader works
+        replay(steps, self.case.mask)
+        self._segmentation_rows |= rows
+        self._last_step += len(steps)
+
+    def _enter(self, details: Details) -> None:
+        case = self.case
+        case.clinical, case.remarks = details.clinical, details.remarks
+        case.drawn_diameters, case.survival_choice = details.drawn_diameters, details.survival_choice
+        case.sign_off, case.was_signed = details.sign_off, bool(details.sign_off or details.sign_off_withdrawn)
+
+    def _details(self) -> Details:
+        case, study = self.case, self.case.study
+        return Details(
+            owner=Owner(
+                study.patient_id, study.folder, datetime.now().astimezone(), self._identity, case.clinical.name
+            ),
+            study_number=study.number,
+            series=study.series,
+            clinical=case.clinical,
+            remarks=case.remarks,
+            drawn_diameters=case.drawn_diameters,
+            survival_choice=case.survival_choice,
+            sign_off=case.sign_off,
+            sign_off_withdrawn=case.sign_off_withdrawn,
+        )
+
     def _record(self, difference: Packed, segmentation: Segmentation) -> None:
         self._unsaved.append((difference, segmentation))
         self.save()
@@ -107,18 +138,7 @@ class Journal:
             for difference, segmentation in self._unsaved:
                 rows[segmentation] = rows.get(segmentation) or db.write_segmentation(database, segmentation)
                 step = db.insert(database, "steps", db.write_volume(database, difference), rows[segmentation])
-            details = {
-                "patient_id": case.study.patient_id,
-                "folder": str(case.study.folder),
-                "saved": datetime.now().astimezone().isoformat(),
-                "clinical": asdict(case.clinical),
-                "said_preoperative": case.clinical.postoperative is False,
-                "remarks": asdict(case.remarks),
-                "drawn_diameters": [asdict(diameters) for diameters in case.drawn_diameters],
-                "survival_choice": asdict(case.survival_choice),
-                "sign_off": case.sign_off and asdict(case.sign_off),
-            }
-            db.write_details(database, details)
+            db.write_details(database, self._details())
             if case.study.alignment:
                 write_alignment(database, case.study.alignment)
         self._segmentation_rows, self._last_step = rows, step

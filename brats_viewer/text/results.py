@@ -14,6 +14,7 @@ from brats_viewer.features.paper_sets import AGE, entry_of
 from brats_viewer.features.tasks import FEWEST_VOXELS
 from brats_viewer.text import lesions as lesion_text
 from brats_viewer.text import survival as survival_text
+from brats_viewer.text.sign_off import sign_off_notes
 from brats_viewer.text.words import millilitres
 
 RESEARCH_ONLY = "Research use only. Not a medical device."
@@ -71,7 +72,8 @@ def review_status(sign_off: SignOff | None) -> str:
     if sign_off is None:
         return "Not signed off."
     changed = f"{millilitres(sign_off.corrected_ml)} changed" if sign_off.corrected_ml else "nothing changed"
-    return f"Signed off by {sign_off.reader} on {datetime.fromisoformat(sign_off.time):%Y-%m-%d %H:%M}, {changed}."
+    signed = f"Signed off by {sign_off.reader} on {datetime.fromisoformat(sign_off.time):%Y-%m-%d %H:%M}, {changed}."
+    return signed if sign_off.numbers else f"{signed} The automatic diameters are not covered."
 
 
 def preparation(study: Study) -> str:
@@ -81,7 +83,8 @@ def preparation(study: Study) -> str:
 
 
 def warnings(results: Results) -> list[str]:
-    return [*results.snapshot.study.warnings, *results.snapshot.segmentation.notes]
+    snapshot = results.snapshot
+    return [*snapshot.study.warnings, *snapshot.segmentation.notes, *snapshot.notes, *sign_off_notes(results)]
 
 
 def console_summary(results: Results) -> list[str]:

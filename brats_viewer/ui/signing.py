@@ -1,7 +1,10 @@
 """Ask for the reader's sign-off."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QInputDialog, QWidget
 
+from brats_viewer.case.results import Results
 from brats_viewer.core.errors import InputError
 from brats_viewer.ui.settings import Settings
 from brats_viewer.ui.workspace import Workspace
@@ -10,11 +13,29 @@ from brats_viewer.ui.workspace import Workspace
 def sign_off(parent: QWidget, workspace: Workspace, settings: Settings) -> None:
     if (case := workspace.case) is None:
         return
-    prompt = "Signing off records that you have reviewed this outline.\nA later change withdraws it.\n\nYour name:"
+    prompt = (
+        "Signing off records that you have reviewed this outline, and keeps its volumes and diameters.\n"
+        "A later change withdraws it.\n\nYour name:"
+    )
     reader, accepted = QInputDialog.getText(parent, "Sign off", prompt, text=settings.text("reader"))
-    if accepted and workspace.case is case:
+
+    def sign(results: Results) -> None:
         try:
-            case.sign(reader)
+            case.sign(reader, results)
             settings.set_text("reader", reader.strip())
         except InputError as error:
             workspace.notices.show_error(error)
+
+    def measured(results: Results) -> None:
+        if case.is_current(results):
+            sign(results)
+        else:
+            workspace.notices.show_error(InputError("The case changed meanwhile."), "It was not signed off.")
+
+    if not accepted or workspace.case is not case:
+        return
+    if workspace.results.is_current and workspace.results.latest:
+        sign(workspace.results.latest)
+    else:
+        measure = partial(workspace.results.compute, case.snapshot())
+        workspace.activity.start("Measuring what is signed", measure, measured, workspace.notices.show_error)

@@ -30,15 +30,15 @@ class StoredCases(QObject):
 
     def delete_open_case(self) -> None:
         if case := self._workspace.case:
-            self.delete(case.study.fingerprint, case.study.patient_id)
+            self.delete(self._workspace.case_key, case.study.patient_id)
 
-    def delete(self, fingerprint: str, title: str) -> None:
-        """After asking the user, who knows the case with that `fingerprint` by its `title`."""
+    def delete(self, key: str, title: str) -> None:
+        """After asking the user, who knows the case with that `key` by its `title`."""
         what = f"the stored outline, corrections and clinical entries of {title}"
         if dialogs.confirm(self._parent, f"Delete {what}?\n\nThe scans are not touched.", "Delete"):
             self._workspace.close_patient()
             try:
-                delete_case(fingerprint)
+                delete_case(key)
             except InputError as error:
                 self._workspace.notices.show_error(error, "Nothing was deleted.")
             self.refresh()

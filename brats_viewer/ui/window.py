@@ -53,7 +53,7 @@ class MainWindow(QMainWindow):
         self._pages = QStackedWidget()
         self._assemble()
         self.welcome.open_requested.connect(self.opener.open_stored)
-        self.welcome.delete_requested.connect(lambda case: self.stored_cases.delete(case.fingerprint, case.title))
+        self.welcome.delete_requested.connect(lambda case: self.stored_cases.delete(case.key, case.title))
         self.stored_cases.listed.connect(self.welcome.show_cases)
         activity = self.desk.workspace.activity
         activity.changed.connect(lambda: self.welcome.show_activity(activity))

@@ -49,6 +49,8 @@ class Workspace(QObject):
         self.activity = Activity(self, self.jobs)
         self.results = Recomputer(self, self.jobs, self.notices)
         self.case: Case | None = None
+        self.case_key = ""
+        self._was_signed = False
         self.channels: dict[str, Channel] = {}
         self.read_only = self.is_shut_down = False
         self.original = np.zeros(0, np.uint8)
@@ -194,12 +196,12 @@ class Workspace(QObject):
         self.case, self._journal, self._segmentation, self.uncertainty = None, None, None, None
         self.channels, self.original, self.read_only = {}, np.zeros(0, np.uint8), False
         self.results.follow(None)
-        self.notices.remove("error", "synthetic", "store", "label map", "export")
+        self.notices.remove("error", "synthetic", "store", "label map", "export", "sign-off")
 
     def _adopt(self, journal: Journal, channels: dict[str, Channel]) -> None:
         self._release()
         case = journal.case
-        self.case, self.channels = case, channels
+        self.case, self.case_key, self.channels = case, journal.key, channels
         if case.study.synthetic:
             self.notices.show("synthetic", Notice(results_text.SYNTHETIC, "caution", dismissible=False))
         try:
@@ -209,6 +211,7 @@ class Workspace(QObject):
             self.read_only = True
             remedy = " To edit, close it there and open it again." if isinstance(error, InUse) else ""
             self.notices.show("store", Notice(f"View only. {error}{remedy}", "caution", dismissible=False))
+        self._was_signed = case.sign_off is not None
         case.mask.observers.append(lambda *_: self._after_step())
         case.observers.append(self._after_details)
         self.results.follow(case)
@@ -219,7 +222,8 @@ class Workspace(QObject):
         if self.is_blank:
             self.run_model()
         else:
-            self.notices.told.emit("The stored case was restored.")
+            if journal.was_stored:
+                self.notices.told.emit("The stored case was restored.")
             self.results.now()
             self.segmentation_arrived.emit()
 
@@ -253,12 +257,14 @@ class Workspace(QObject):
         if self.case:
             self._follow_segmentation(self.case)
         self._report_saving()
+        self._report_sign_off()
         self.results.soon()
         self.mask_changed.emit()
         self.step_finished.emit()
 
     def _after_details(self) -> None:
         self._report_saving()
+        self._report_sign_off()
         self.results.soon()
         self.details_changed.emit()
 
@@ -275,6 +281,15 @@ class Workspace(QObject):
 
         if segmentation.probabilities:
             self.jobs.start(lambda _: find_uncertainty(segmentation, shape), done, self.notices.show_error)
+
+    def _report_sign_off(self) -> None:
+        is_signed = self.case is not None and self.case.sign_off is not None
+        if is_signed:
+            self.notices.remove("sign-off")
+        elif self._was_signed:
+            text = "This change has withdrawn the sign-off. Take the change back, or sign off again."
+            self.notices.show("sign-off", Notice(text, "caution"))
+        self._was_signed = is_signed
 
     def _report_saving(self) -> None:
         if self._journal and self._journal.failure:

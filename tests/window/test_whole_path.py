@@ -209,7 +209,12 @@ def test_reopening_restores_everything_and_an_edit_withdraws_the_sign_off(outlin
     )
     assert "Signed off by" in again.panel.review.text()
     again.keys("Ctrl+Z")
-    assert again.panel.review.text() == "Not signed off."
+    assert "no longer holds" in again.panel.review.text()
+    assert "withdrawn the sign-off" in again.notices
+    again.workspace.redo()
+    again.settle()
+    assert "Signed off by" in again.panel.review.text()
+    assert "withdrawn" not in again.notices
 
     with patch("brats_viewer.ui.dialogs.confirm", return_value=True):
         again.window.menus.actions["delete"].trigger()

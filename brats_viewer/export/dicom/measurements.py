@@ -30,14 +30,14 @@ _DEVICE = hd.sr.CodedConcept("121007", "DCM", "Device")
 def measurement_report(
     results: Results, image: Dataset, segmentation: hd.seg.Segmentation, institution: str
 ) -> hd.sr.Comprehensive3DSR:
-    """The numbers are those of the working grid, as everywhere else. A sign-off makes it a verified report."""
+    """The numbers are those of the working grid, as everywhere else. It is verified if they are the signed ones."""
     device = hd.sr.DeviceObserverIdentifyingAttributes(generate_uid(None, [MANUFACTURER]), name=MANUFACTURER)
     content = hd.sr.MeasurementReport(
         hd.sr.ObservationContext(observer_device_context=hd.sr.ObserverContext(_DEVICE, device)),
         _PROCEDURE,
         [*_volumes(results, image, segmentation), *_diameters(results, image)],
     )
-    sign_off = results.snapshot.sign_off
+    sign_off = results.snapshot.sign_off if results.numbers_are_signed else None
     made = hd.sr.Comprehensive3DSR(
         [segmentation],
         content,

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 Point = tuple[float, float]
 """Along the working grid's first two axes, in millimetres; a voxel's centre is at its index."""
@@ -48,11 +48,6 @@ class Diameters:
             return self
         second = _line(start + axis * complex(along, side / abs(axis)) for side in across)
         return type(self)(self.slice_index, (_line(ends[0]), second))
-
-    @classmethod
-    def from_stored(cls, stored: dict[str, Any]) -> Self:
-        first, second = (((x0, y0), (x1, y1)) for (x0, y0), (x1, y1) in stored["lines"])
-        return cls(stored["slice_index"], (first, second))
 
 
 def _line(ends: Iterable[complex]) -> Line:

@@ -43,7 +43,7 @@ def cohort_patients(cohort: Path, scheme: str | None = None) -> list[Patient]:
 
 
 def signed_off_patients() -> list[Patient]:
-    cases = sorted((case for case in stored_cases() if case.signed_off), key=lambda case: case.fingerprint)
+    cases = sorted((case for case in stored_cases() if case.signed_off), key=lambda case: case.key)
     if not cases:
         raise InputError("No stored case is signed off. Correct the outlines in the window, and sign each off.")
     return [

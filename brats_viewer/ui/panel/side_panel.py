@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
 from brats_viewer.case.results import Results
 from brats_viewer.text import results as results_text
+from brats_viewer.text.sign_off import WITHDRAWN
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.panel.features import FeaturesSection
 from brats_viewer.ui.panel.lesions import LesionsSection
@@ -79,7 +80,19 @@ class SidePanel(QWidget):
         self.volumes.refresh()
         for section in (self.survival, self.features):
             section.mark_stale(results is not None and not workspace.results.is_current)
-        self.review.setText(results_text.review_status(workspace.case.sign_off) if workspace.case else "")
+        self.review.setText(self._review_text())
+
+    def _review_text(self) -> str:
+        case, results = self._workspace.case, self._workspace.results
+        if case is None:
+            return ""
+        if case.sign_off_withdrawn:
+            return WITHDRAWN
+        status = results_text.review_status(case.sign_off)
+        has_numbers = case.sign_off and case.sign_off.numbers
+        if has_numbers and results.is_current and results.latest and not results.latest.numbers_are_signed:
+            return f"{status} Some numbers now differ from the signed ones; both are under Volumes."
+        return status
 
     def _show(self, results: Results | None) -> None:
         self._shown = results

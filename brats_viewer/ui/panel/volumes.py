@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QLabel
 from brats_viewer.core.labels import Compartment, TumourVolumes, count_labels
 from brats_viewer.core.segmentation import Segmentation, Source
 from brats_viewer.text import results as results_text
+from brats_viewer.text.sign_off import sign_off_notes
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.panel.widgets import Section, show_text
 from brats_viewer.ui.theme import label, swatch
@@ -81,5 +82,7 @@ class VolumesSection(Section):
             self.status.setText(results_text.segmentation_status(results.latest))
             if results.is_current and (finding := results_text.empty_finding(results.latest)):
                 alerts.insert(0, finding)
+            if results.is_current and workspace.case.sign_off:
+                alerts += sign_off_notes(results.latest)
         self.status.setEnabled(results.is_current or workspace.is_blank)
         show_text(self.alerts, "\n".join(alerts))

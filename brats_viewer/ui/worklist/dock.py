@@ -117,7 +117,7 @@ class Worklist(QDockWidget):
 
     def _follow_case(self) -> None:
         case, left = self._workspace.case, self._open
-        self._open = (case.study.folder, case.study.fingerprint) if case else None
+        self._open = (case.study.folder, self._workspace.case_key) if case else None
         if self._workspace.is_blank:
             self._prefetcher.cancel()  # the model is needed here first
         if left and left[0] in self.states:

@@ -9,6 +9,7 @@ from brats_viewer.intake.cohort import files_stamp
 from brats_viewer.runtime.jobs import Job
 from brats_viewer.runtime.progress import Progress
 from brats_viewer.segmentation.pipeline import segment
+from brats_viewer.store.catalogue import find_case
 from brats_viewer.ui.workspace import Workspace
 from brats_viewer.workflows.batch.worklist import State, store_segmentation, stored_state
 from brats_viewer.workflows.opening import load_study
@@ -34,7 +35,7 @@ class Prefetcher:
 
         def load(progress: Progress) -> tuple[str, Study, State]:
             stamp, study = files_stamp(place), load_study(place, progress=progress, call=call)
-            return stamp, study, stored_state(study.fingerprint)
+            return stamp, study, stored_state(find_case(study).key)
 
         self._job = self._workspace.jobs.start(load, lambda loaded: self._segment(place, *loaded), lambda _: None)
 
@@ -57,7 +58,7 @@ class Prefetcher:
         def done(segmentation: Segmentation) -> None:
             if workspace.options == options:
                 store_segmentation(study, segmentation)
-                self._on_state(place, stored_state(study.fingerprint))
+                self._on_state(place, stored_state(find_case(study).key))
 
         if state is State.NEW:
             self._job = workspace.jobs.start(

@@ -6,13 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from brats_viewer.core.geometry.boxes import extent, union, within
 from brats_viewer.core.segmentation import Segmentation, Source
 from brats_viewer.core.study import Study
-from brats_viewer.runtime.paths import case_file
 from brats_viewer.store import database as db
-from brats_viewer.store.catalogue import stored_cases
+from brats_viewer.store.catalogue import StoredCase, stored_cases
 from brats_viewer.store.journal import Journal
+from brats_viewer.store.steps import stored_mask
 
 
 class State(StrEnum):
@@ -31,26 +30,22 @@ class State(StrEnum):
 
 def stored_states(places: list[Path]) -> dict[Path, State]:
     """Of several cases from one folder, the latest counts."""
-    latest = {case.folder: case.fingerprint for case in reversed(stored_cases())}
-    return {place: stored_state(latest[place]) if place in latest else State.NEW for place in places}
+    latest = {case.folder: case for case in reversed(stored_cases())}
+    return {place: _state_of(latest[place]) if place in latest else State.NEW for place in places}
 
 
-def stored_state(fingerprint: str) -> State:
+def stored_state(key: str) -> State:
+    """`key` names a case, which need not be stored yet."""
+    return next((_state_of(case) for case in stored_cases(key) if case.key == key), State.NEW)
+
+
+def _state_of(case: StoredCase) -> State:
     try:
-        with db.reading(case_file(fingerprint)) as database:
-            steps = database.execute("SELECT difference, outline FROM steps ORDER BY id").fetchall() if database else []
-            if not (database and steps):
-                return State.NEW
-            segmentation, details = db.read_segmentation(database, steps[-1][1]), db.read_details(database) or {}
-            parts = [segmentation.labels, *(db.read_volume(database, difference) for difference, _ in steps)]
+        mask = stored_mask(case.key)
     except db.StoreError:
         return State.UNREADABLE
-    # The steps add up to the mask, so with the outline they cancel unless it was corrected.
-    box = union(part.box for part in parts)
-    rest = np.zeros(extent(box), np.uint8)
-    for part in parts:
-        rest[within(part.box, box)] ^= part.values()
-    return State.of(segmentation, bool(rest.any()), bool(details.get("sign_off")))
+    corrected = not np.array_equal(mask.labels, mask.segmentation.labels.full(mask.labels.shape))
+    return State.of(mask.segmentation, corrected, case.signed_off) if case.owner else State.UNREADABLE
 
 
 def store_segmentation(study: Study, segmentation: Segmentation) -> None:

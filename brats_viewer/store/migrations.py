@@ -1,0 +1,41 @@
+"""What older releases stored, in today's keys. Format 1 is 0.1.0's, and format 2 is 0.2.0's."""
+
+from typing import Any
+
+Json = dict[str, Any]
+
+
+def migrated_details(stored: Json, version: int) -> Json:
+    """`version` is the file's. Details are written whole, so they are always of that format."""
+    if version < 2:
+        stored = stored | {
+            "clinical": stored["clinical"] | {"idh": None, "mgmt": None},
+            "remarks": {"comments": "", "findings": "", "findings_basis": "", "key_images": []},
+            "drawn_diameters": [],
+            "survival_choice": {"model": "default", "hidden": False},
+        }
+    if version < 3:
+        stored = stored | {
+            "identity": None,
+            "study_number": None,
+            "series": {},
+            # False was an empty check box, which says nothing.
+            "clinical": stored["clinical"] | {"postoperative": stored["clinical"]["postoperative"] or None},
+            "sign_off": stored["sign_off"] and stored["sign_off"] | {"numbers": None},
+            "sign_off_withdrawn": False,
+        }
+    return stored
+
+
+def migrated_segmentation(stored: Json) -> Json:
+    """Outlines are never rewritten, so one file can hold several formats. Those before 3 do not name theirs."""
+    if stored.get("format", 2) < 3:
+        stored = stored | {
+            "probabilities": dict(zip(("whole", "core", "enhancing"), stored["probabilities"], strict=False)),
+            "model_sha256": None,
+            "model_version": None,
+            "doubts": [],
+            "other_labels": None,
+            "other_notes": [],
+        }
+    return stored

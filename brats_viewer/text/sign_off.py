@@ -1,0 +1,86 @@
+"""What a sign-off covers, in the words that the panel, the report and the files all use."""
+
+from itertools import zip_longest
+from typing import Any
+
+from brats_viewer.case.results import Results
+from brats_viewer.case.signed_numbers import SignedLesion, SignedNumbers
+from brats_viewer.core.labels import Region
+
+WITHDRAWN = "This case was signed off and has been changed since, so the sign-off no longer holds."
+NUMBERS_NOT_KEPT = (
+    "The sign-off is from a release that did not keep the signed numbers. It covers the outline and any lines that "
+    "the reader drew. The lesions and automatic diameters shown were computed afresh, and are not signed."
+)
+
+
+def sign_off_notes(results: Results) -> list[str]:
+    """Empty unless a sign-off was withdrawn, or does not cover the numbers that are shown."""
+    sign_off = results.snapshot.sign_off
+    if sign_off is None:
+        return [WITHDRAWN] if results.snapshot.sign_off_withdrawn else []
+    if sign_off.numbers is None:
+        return [NUMBERS_NOT_KEPT]
+    if results.numbers_are_signed:
+        return []
+    signed, now = sign_off.numbers, results.numbers
+    return [
+        f"The numbers shown are not all those that were signed with release {signed.release}. "
+        + " ".join(_differences(signed, now))
+    ]
+
+
+def numbers_status(results: Results) -> str | None:
+    """For programs: how the signed numbers compare with those computed now. None without a sign-off."""
+    if (sign_off := results.snapshot.sign_off) is None:
+        return None
+    if sign_off.numbers is None:
+        return "not kept"
+    return "same" if results.numbers_are_signed else "different"
+
+
+def json_fields(results: Results) -> dict[str, Any]:
+    """Its part of `result.json`."""
+    if (sign_off := results.snapshot.sign_off) is None:
+        return {"sign_off": None}
+    content = {"reader": sign_off.reader, "time": sign_off.time, "corrected_ml": sign_off.corrected_ml}
+    numbers = sign_off.numbers and _numbers_json(sign_off.numbers)
+    return {"sign_off": content | {"numbers": numbers, "numbers_status": numbers_status(results)}}
+
+
+def _numbers_json(numbers: SignedNumbers) -> dict[str, Any]:
+    return {
+        "release": numbers.release,
+        "model_sha256": numbers.model_sha256,
+        "volumes_ml": dict(numbers.volumes_ml),
+        "lesions": [
+            {"volume_ml": lesion.volume_ml, "diameters_mm": lesion.diameters_mm, "measurable": lesion.measurable}
+            for lesion in numbers.lesions
+        ],
+    }
+
+
+def _differences(signed: SignedNumbers, now: SignedNumbers) -> list[str]:
+    titles = {region.key: region.title for region in Region}
+    volumes = [
+        f"{titles.get(key, key)}: signed {_volume(signed.volumes_ml[key])}, now {_volume(now.volumes_ml.get(key))}."
+        for key in signed.changed_volumes(now)
+    ]
+    lesions = [
+        f"Lesion {number}: signed {_lesion(then)}, now {_lesion(later)}."
+        for number, (then, later) in enumerate(zip_longest(signed.lesions, now.lesions), 1)
+        if then != later
+    ]
+    return volumes + lesions
+
+
+def _volume(volume_ml: float | None) -> str:
+    """Unrounded, so that two which differ never read the same."""
+    return "withheld" if volume_ml is None else f"{volume_ml:g} mL"
+
+
+def _lesion(lesion: SignedLesion | None) -> str:
+    if lesion is None:
+        return "not listed"
+    size = "{:.1f} × {:.1f} mm".format(*lesion.diameters_mm) if lesion.diameters_mm else "no diameters"
+    return f"{size} ({_volume(lesion.volume_ml)}, {'measurable' if lesion.measurable else 'not measurable'})"
