@@ -82,11 +82,11 @@ def test_a_read_only_place_is_named(patient, tmp_path, monkeypatch, capsys):
     assert f"{tmp_path} is read-only" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("scheme", SCHEMES)
+@pytest.mark.parametrize("scheme", [name for name in SCHEMES if name != "hdglio"])  # it has no value for necrosis
 def test_each_label_scheme_opens_again(patient, tmp_path, scheme):
     case = store_corrected(patient)
     assert export(patient, "--nifti", tmp_path / "m.nii.gz", "--labels", scheme) == 0
-    enhancing = {"brats2021": 4, "brats2015": 4, "deepbratumia": 1}.get(scheme, 3)
+    enhancing = {"brats2021": 4, "brats2015": 4, "deepbratumia": 1, "bratsped": 1}.get(scheme, 3)
     np.testing.assert_array_equal(read(tmp_path / "m.nii.gz") == enhancing, case.mask.labels == 4)
     reopened = bv.load_label_map(tmp_path / "m.nii.gz", case.study)
     np.testing.assert_array_equal(reopened.labels.full(case.study.grid.shape), case.mask.labels)

@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from brats_viewer import InputError, load_label_map, load_study
 from brats_viewer.core.geometry.volume import Grid, Volume
 from brats_viewer.core.study import Sequence
-from brats_viewer.intake.label_maps.loading import AmbiguousLabels
+from brats_viewer.intake.label_maps.question import AmbiguousLabels
 from tests.patients import AXIS_ORDERS, SHAPE, centred_affine, make_patient, read, save, write_patient
 
 
@@ -163,20 +163,23 @@ class TestLabelMaps:
         with pytest.raises(AmbiguousLabels, match="--labels"):
             self.load(patient, values)
         assert self.load(patient, values, scheme="decathlon").labels.values().max() == 1
-        assert self.load(patient, values, name="BraTS2021_00001_seg.nii.gz").labels.values().max() == 2
+        with pytest.raises(AmbiguousLabels, match="whole tumour"):
+            self.load(patient, values, name="BraTS2021_00001_seg.nii.gz")
 
     def test_faint_enhancement_is_never_read_as_something_else(self, patient):
         brain = read(patient / "case_t1.nii.gz") > 0
         save(patient / "case_t1ce.nii.gz", np.random.default_rng(0).integers(300, 500, SHAPE, np.int16) * brain)
-        np.testing.assert_array_equal(self.load(patient, self.labels).labels.full(SHAPE), self.labels)
-        for values in (np.minimum(self.labels, 3), np.minimum(self.labels, 1)):
+        for values in (self.labels, np.minimum(self.labels, 3), np.minimum(self.labels, 1)):
             with pytest.raises(AmbiguousLabels):
                 self.load(patient, values)
 
     def test_a_cavity_is_not_taken_for_enhancement(self, patient):
-        segmentation = self.load(patient, np.take([0, 4, 2, 0, 3], self.labels).astype(np.uint8))
+        values = np.take([0, 4, 2, 0, 3], self.labels).astype(np.uint8)
+        with pytest.raises(AmbiguousLabels, match="2=oedema,3=enhancing,4=cavity"):
+            self.load(patient, values)
+        segmentation = self.load(patient, values, name="BraTS-GLI-00005-100-seg.nii.gz")
         assert segmentation.post_treatment
-        np.testing.assert_array_equal(segmentation.labels.full(SHAPE), np.where(self.labels == 1, 0, self.labels))
+        np.testing.assert_array_equal(segmentation.labels.full(SHAPE), np.where(self.labels == 1, 5, self.labels))
 
     def test_it_is_aligned_by_world_position(self, patient):
         segmentation = self.load(patient, np.pad(self.labels, 5), order=AXIS_ORDERS[22])

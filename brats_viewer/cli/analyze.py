@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from brats_viewer.cli.label_options import add_labels_option
 from brats_viewer.cli.parsers import PATIENT_HELP, add_scan_choices, patient_parser
 from brats_viewer.cli.report_options import add_clinical_options, add_pyradiomics_option, add_style_options
 from brats_viewer.cli.survival_options import add_survival_options
-from brats_viewer.core.label_schemes import SCHEMES
 
 
 def main(words: list[str]) -> int:
@@ -22,7 +22,7 @@ def main(words: list[str]) -> int:
         type=Path,
         help="measure this label map or DICOM segmentation instead of running the model",
     )
-    add("--labels", metavar="SCHEME", type=str.lower, choices=SCHEMES, help=f"its numbering: {', '.join(SCHEMES)}")
+    add_labels_option(parser, "that file")
     add_survival_options(parser)
     add_pyradiomics_option(parser)
     add_style_options(parser)

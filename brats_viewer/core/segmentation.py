@@ -28,6 +28,9 @@ class Segmentation:
     `doubts` are the reasons to think that the model failed. `post_treatment` says that the labels are those of a
     scan after surgery. A model labels such a scan differently, and `other_labels` and `other_notes` are what it would
     have given had `post_treatment` been the opposite.
+
+    `mapping` pairs each value of a file with the label that it was read as, 0 if ignored, and `mapping_basis` says
+    what decided that.
     """
 
     source: Source
@@ -43,6 +46,8 @@ class Segmentation:
     doubts: tuple[str, ...] = ()
     other_labels: Packed | None = None
     other_notes: tuple[str, ...] = ()
+    mapping: tuple[tuple[int, int], ...] = ()
+    mapping_basis: str = ""
 
 
 NO_SEGMENTATION = Segmentation(Source.NONE, "", Packed.of(np.zeros((1, 1, 1), np.uint8)))

@@ -7,6 +7,7 @@ from typing import Any
 
 from brats_viewer import __version__
 from brats_viewer.case.results import Results
+from brats_viewer.core.label_schemes import label_word
 from brats_viewer.core.study import Study
 from brats_viewer.export.nifti import mask_checksum
 from brats_viewer.tables.writer import csv_bytes
@@ -54,6 +55,8 @@ def result_content(results: Results) -> dict[str, Any]:
             "model_version": snapshot.segmentation.model_version,
             "model_sha256": snapshot.segmentation.model_sha256,
             "device": snapshot.segmentation.device,
+            "labels": {str(value): label_word(label) for value, label in snapshot.segmentation.mapping} or None,
+            "labels_basis": snapshot.segmentation.mapping_basis or None,
             "corrected_ml": results.corrections.total_ml,
             "changes_ml": results.corrections.by_kind_ml,
             "sha256": mask_checksum(snapshot.study, snapshot.labels),

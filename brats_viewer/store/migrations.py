@@ -37,5 +37,7 @@ def migrated_segmentation(stored: Json) -> Json:
             "doubts": [],
             "other_labels": None,
             "other_notes": [],
+            "mapping": [],
+            "mapping_basis": "",
         }
     return stored

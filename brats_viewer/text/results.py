@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from brats_viewer.case.results import Results
 from brats_viewer.case.snapshot import SignOff
+from brats_viewer.core.label_schemes import spelled_out
 from brats_viewer.core.labels import TUMOUR_COMPARTMENTS, Compartment, Region, TumourVolumes
 from brats_viewer.core.segmentation import Source
 from brats_viewer.core.study import Study
@@ -62,10 +63,13 @@ def segmentation_status(results: Results) -> str:
         if segmentation.source is Source.MODEL
         else f"From the file {segmentation.name}"
     )
+    read_as = ""
+    if segmentation.mapping:
+        read_as = f" Its values were read as {spelled_out(dict(segmentation.mapping))} ({segmentation.mapping_basis})."
     if not changes.total_ml:
-        return f"{origin}, not corrected."
+        return f"{origin}, not corrected.{read_as}"
     amounts = (f"{millilitres(ml)} {how}" for how, ml in changes.by_kind_ml.items() if ml)
-    return f"{origin}, corrected: {', '.join(amounts)}."
+    return f"{origin}, corrected: {', '.join(amounts)}.{read_as}"
 
 
 def review_status(sign_off: SignOff | None) -> str:

@@ -17,6 +17,7 @@ from brats_viewer.intake.identify.survey import survey
 from brats_viewer.runtime.progress import Progress
 from brats_viewer.store.catalogue import StoredCase
 from brats_viewer.ui.chooser import SequenceChooser, StudyChooser, thumbnails
+from brats_viewer.ui.label_chooser import ask_about_labels
 from brats_viewer.ui.workspace import Workspace
 from brats_viewer.workflows.opening import load_study
 
@@ -24,6 +25,7 @@ from brats_viewer.workflows.opening import load_study
 class Opener:
     def __init__(self, window: QWidget, workspace: Workspace, may_leave: Callable[[], bool]) -> None:
         self._window, self._workspace, self._may_leave = window, workspace, may_leave
+        workspace.labels_in_question.connect(partial(ask_about_labels, window, workspace))
 
     def open(self, path: Path, choice: Choice = NO_CHOICE, prepared: Callable[[], Study | None] = lambda: None) -> None:
         """`prepared` gives the scans if they were read ahead."""

@@ -1,6 +1,6 @@
 """The open patient, and everything that can be done to the case. Widgets only observe it."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 
 import numpy as np
@@ -14,7 +14,8 @@ from brats_viewer.core.segmentation import Segmentation
 from brats_viewer.core.study import Study
 from brats_viewer.editing.patch import Patch
 from brats_viewer.intake.entries import Entry
-from brats_viewer.intake.label_maps.loading import AmbiguousLabels, load_label_map
+from brats_viewer.intake.label_maps.loading import load_label_map
+from brats_viewer.intake.label_maps.question import AmbiguousLabels
 from brats_viewer.render.channels import Channel, channels_of
 from brats_viewer.runtime.jobs import JobRunner
 from brats_viewer.runtime.progress import Progress
@@ -39,6 +40,7 @@ class Workspace(QObject):
     step_finished = Signal()
     segmentation_arrived = Signal()
     details_changed = Signal()
+    labels_in_question = Signal(object, object)
     _delivered = Signal(object)
 
     def __init__(self, parent: QObject, options: SegmentationOptions) -> None:
@@ -128,20 +130,18 @@ class Workspace(QObject):
             lambda error: self.notices.show_error(error, "Nothing was segmented."),
         )
 
-    def use_label_map(self, path: Entry, scheme: str | None = None) -> None:
+    def use_label_map(self, path: Entry, labels: str | Mapping[int, str] | None = None) -> None:
+        """`labels` are as `load_label_map` takes them. Where they are needed, `labels_in_question` tells of it."""
+
         def failed(error: Exception) -> None:
-            if not isinstance(error, AmbiguousLabels):
+            if isinstance(error, AmbiguousLabels):
+                self.labels_in_question.emit(path, error)
+            else:
                 self.notices.show_error(error, "The label map was not used.")
-                return
-            offers = tuple(
-                (s.description.split(":")[0], partial(self.use_label_map, path, s.name)) for s in error.schemes
-            )
-            question = "\n".join([f"How does {path.name} number its labels?", *(s.description for s in error.schemes)])
-            self.notices.show("label map", Notice(question, "caution", offers))
 
         if not self.read_only:
             self.notices.remove("label map")
-            self._replace_mask("Reading the label map", lambda study, _: load_label_map(path, study, scheme), failed)
+            self._replace_mask("Reading the label map", lambda study, _: load_label_map(path, study, labels), failed)
 
     def paint(self, patch: Patch, over: Collection[int] = LABELS) -> None:
         if self.case and self.can_edit and self.case.mask.paint(patch, over):

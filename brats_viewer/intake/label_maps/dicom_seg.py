@@ -1,53 +1,46 @@
-"""Read a DICOM segmentation object as a label map."""
+"""Read a DICOM segmentation object: binary, fractional or label map."""
 
-import re
+import zlib
 
+import highdicom as hd
 import numpy as np
 from pydicom.dataset import Dataset
-from pydicom.uid import SegmentationStorage
+from pydicom.encaps import generate_frames
+from pydicom.uid import ExplicitVRLittleEndian, SegmentationStorage
 
 from brats_viewer.core.dicom_source import DicomSource
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.geometry.orientation import affine_in_world
-from brats_viewer.core.labels import Compartment
-from brats_viewer.intake.dicom.frames import DAMAGE, Frame, as_number, attribute, read_frames
-from brats_viewer.intake.dicom.stack import decode
+from brats_viewer.intake.dicom import codecs  # noqa: F401 (registers the decoders of compressed frames)
+from brats_viewer.intake.dicom.frames import DAMAGE, read_dataset
 from brats_viewer.intake.entries import Entry
 from brats_viewer.intake.image import Image, check_geometry, reading
+from brats_viewer.intake.label_maps.label_file import LabelFile, Segment, check_count
 
-# In this order, since "non-enhancing" also holds "enhancing".
-_WORDS = {
-    Compartment.NECROSIS: r"necro|non.?enhancing",
-    Compartment.OEDEMA: r"edema",
-    Compartment.ENHANCING: r"enhancing",
-}
+# pydicom 3.0 has a name for neither.
+_LABEL_MAP_SEGMENTATION_STORAGE = "1.2.840.10008.5.1.4.1.1.66.7"
+_DEFLATED_FRAMES = "1.2.840.10008.1.2.8.1"
+_SPACING_TOLERANCE = 0.1
+"""As a share of the spacing: scanners round their slices' positions."""
 
 
-def read_segmentation(entry: Entry, source: DicomSource | None) -> Image:
-    """In the program's own labels. `source` is the T1c that it should belong to, when that is DICOM."""
-    frames = read_frames(entry.name, entry)
-    if not frames or frames[0].header.get("SOPClassUID") != SegmentationStorage:
-        raise InputError(f"{entry.name} is not a NIfTI, NRRD or MetaImage file, nor a whole DICOM segmentation.")
-    header = frames[0].header
-    with reading(entry.name, "a DICOM segmentation", *DAMAGE):
+def read_segmentation(entry: Entry, source: DicomSource | None) -> LabelFile:
+    """The values are the segments' numbers. `source` is the T1c that it should belong to, when that is DICOM."""
+    with reading(entry.name, "a NIfTI, NRRD or MetaImage file or a DICOM segmentation", *DAMAGE):
+        with entry.open("rb") as stream:
+            dataset = read_dataset(stream, pixels=True)
+        if dataset.get("SOPClassUID") not in (SegmentationStorage, _LABEL_MAP_SEGMENTATION_STORAGE):
+            raise InputError(f"{entry.name} is not a NIfTI, NRRD or MetaImage file, nor a DICOM segmentation.")
+    with reading(entry.name, "a whole DICOM segmentation", *DAMAGE):
         if source:
-            _check_belongs(entry.name, header, source)
-        labels = {int(item.SegmentNumber): _compartment(entry.name, item) for item in header.SegmentSequence}
-        indices, affine = _placed(frames)
-        shape = (header.Columns, header.Rows, int(indices.max()) + 2)  # a spare slice, since one alone is no volume
-        check_geometry(entry.name, shape, affine)
-        inside = decode(frames[0]) > int(header.get("MaximumFractionalValue", 1)) // 2
-        array = np.zeros(shape[::-1], np.uint8)
-        segments = [
-            attribute(header, frame.number, "SegmentIdentificationSequence", "ReferencedSegmentNumber")
-            for frame in frames
-        ]
-        # Where segments overlap, the inner compartment stands.
-        for compartment in reversed(Compartment):
-            for index, segment, region in zip(indices, segments, inside, strict=True):
-                if labels[segment] is compartment:
-                    array[index][region] = compartment
-    return Image(entry.name, array.T, np.asarray(affine))
+            _check_belongs(entry.name, dataset, source)
+        segments = {int(item.SegmentNumber): _described(item) for item in dataset.SegmentSequence if item.SegmentNumber}
+        check_count(entry.name, len(segments))
+        check_geometry(entry.name, (dataset.Columns, dataset.Rows, max(int(dataset.NumberOfFrames), 2)), np.eye(4))
+        if dataset.file_meta.TransferSyntaxUID == _DEFLATED_FRAMES:
+            _inflate(dataset)
+        layers = _layers(entry.name, hd.seg.Segmentation.from_dataset(dataset, copy=False), list(segments))
+    return LabelFile(entry.name, layers, segments)
 
 
 def _check_belongs(name: str, header: Dataset, source: DicomSource) -> None:
@@ -56,30 +49,40 @@ def _check_belongs(name: str, header: Dataset, source: DicomSource) -> None:
             raise InputError(f"{name} is a segmentation of {fault}: its {keyword} is not the T1c's.")
 
 
-def _compartment(name: str, segment: Dataset) -> Compartment:
+def _described(segment: Dataset) -> Segment:
     kind = segment.SegmentedPropertyTypeCodeSequence[0]
-    words = f"{segment.SegmentLabel} {kind.CodeMeaning}"
-    by_code = (compartment for compartment in Compartment if compartment.dicom_code[0] == kind.get("CodeValue"))
-    by_word = (compartment for compartment, pattern in _WORDS.items() if re.search(pattern, words, re.IGNORECASE))
-    if compartment := next(by_code, None) or next(by_word, None):
-        return compartment
-    raise InputError(f"The segment '{segment.SegmentLabel}' of {name} is not enhancing tumour, necrosis or oedema.")
+    return Segment(str(segment.get("SegmentLabel", "")), str(kind.get("CodeValue", "")), str(kind.CodeMeaning))
 
 
-def _placed(frames: list[Frame]) -> tuple[np.ndarray, np.ndarray | None]:
-    """Each frame's slice, and the affine. Empty slices are left out of the file, so the positions have gaps."""
-    axes, positions = np.asarray(frames[0].axes, float), np.array([frame.position for frame in frames])
-    normal = np.cross(*axes) / np.linalg.norm(np.cross(*axes))
-    heights = positions @ normal
-    stated = (
-        abs(as_number(attribute(frames[0].header, 0, "PixelMeasuresSequence", keyword)))
-        for keyword in ("SpacingBetweenSlices", "SliceThickness")
-    )
-    spacing_mm = next(filter(None, stated), 1.0)
-    steps = (heights - heights.min()) / spacing_mm
-    indices = np.rint(steps).astype(int)
-    if np.abs(steps - indices).max() > 0.45:
-        raise InputError(f"{frames[0].name} has unevenly spaced slices.")
-    first, last = positions[heights.argmin()], positions[heights.argmax()]
-    step = (last - first) / indices.max() if indices.max() else normal * spacing_mm
-    return indices, affine_in_world(np.column_stack([*axes, step]), first, "LPS")
+def _inflate(dataset: Dataset) -> None:
+    """Each deflated frame ends on a byte, whereas plain one-bit frames follow each other bit by bit."""
+    bits = dataset.Rows * dataset.Columns * dataset.BitsAllocated
+    frames = []
+    for frame in generate_frames(dataset.PixelData, number_of_frames=int(dataset.NumberOfFrames)):
+        content = zlib.decompressobj(-zlib.MAX_WBITS).decompress(frame, bits // 8 + 1)
+        frames.append(np.unpackbits(np.frombuffer(content, np.uint8), bitorder="little")[:bits])
+    del dataset.PixelData
+    dataset.add_new("PixelData", "OB", np.packbits(np.stack(frames), bitorder="little").tobytes())
+    dataset.file_meta.TransferSyntaxUID = ExplicitVRLittleEndian
+
+
+def _layers(name: str, segmentation: hd.seg.Segmentation, numbers: list[int]) -> list[Image]:
+    """As few as the overlaps allow, since each has to be resampled."""
+    geometry = segmentation.get_volume_geometry(rtol=_SPACING_TOLERANCE)
+    if geometry is None:
+        raise InputError(f"{name} has unevenly spaced slices.")
+    slices, rows, columns = geometry.spatial_shape
+    affine = affine_in_world(geometry.affine[:3, 2::-1], geometry.affine[:3, 3], "LPS")
+    check_geometry(name, (columns, rows, slices + 1), affine)
+
+    layers: list[np.ndarray] = []
+    half = int(segmentation.get("MaximumFractionalValue", 1)) // 2
+    for number in numbers:
+        volume = segmentation.get_volume(segment_numbers=[number], rescale_fractional=False, rtol=_SPACING_TOLERANCE)
+        inside = volume.array[..., 0] > half
+        layer = next((layer for layer in layers if not layer[inside].any()), None)
+        if layer is None:
+            layer = np.zeros(inside.shape, np.min_scalar_type(max(numbers)))
+            layers.append(layer)
+        layer[inside] = number
+    return [Image(name, layer.T, np.asarray(affine)) for layer in layers]

@@ -1,145 +1,147 @@
 """Bring a label map that was made elsewhere onto a study."""
 
-import re
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.geometry.boxes import bounding_box, grown
 from brats_viewer.core.geometry.packed import Packed
-from brats_viewer.core.geometry.volume import Volume
-from brats_viewer.core.label_schemes import OWN_SCHEME, SCHEMES, LabelScheme
-from brats_viewer.core.labels import Compartment
+from brats_viewer.core.label_schemes import LabelScheme
+from brats_viewer.core.labels import BACKGROUND, Compartment, Region
 from brats_viewer.core.segmentation import Segmentation, Source
-from brats_viewer.core.study import Sequence, Study
+from brats_viewer.core.study import Study
 from brats_viewer.intake.entries import Entry, file_on_disk
-from brats_viewer.intake.formats import EXTENSION, open_volume_file
-from brats_viewer.intake.identify.naming import POST_TREATMENT_ID
-from brats_viewer.intake.image import Image
-
-_SCHEME_IN_NAME = {
-    "brats2024": POST_TREATMENT_ID,
-    "brats2023": r"brats-(gli|ssa)-\d+-0\d\d",
-    "brats2021": r"brats(20)?(1[789]|2[01])_|upenn-gbm|ucsf-pdgm",
-    "decathlon": r"^brats_\d{3}\b",
-    "brats2015": r"vsd\.brain",
-}
+from brats_viewer.intake.formats import EXTENSION
+from brats_viewer.intake.label_maps import numbering
+from brats_viewer.intake.label_maps.appearance import appearances
+from brats_viewer.intake.label_maps.label_file import LabelFile, read_label_volume
+from brats_viewer.intake.label_maps.meanings import Answer, Meaning, parse_labels, says_nothing, segment_meaning
+from brats_viewer.intake.label_maps.placed import PlacedMap
+from brats_viewer.intake.label_maps.question import ON_HEALTHY_BRAIN, question_about
 
 
-class AmbiguousLabels(InputError):
-    """Several schemes fit the file and read it differently, so the user has to choose."""
+def load_label_map(path: Entry | str, study: Study, scheme_name: str | Mapping[int, str] | None = None) -> Segmentation:
+    """Align the label map or DICOM segmentation at `path` with `study` by world position, and read its values.
 
-    def __init__(self, name: str, schemes: list[LabelScheme]) -> None:
-        choices = "; ".join(f"{scheme.name} ({scheme.description})" for scheme in schemes)
-        super().__init__(f"The label scheme of {name} cannot be told. Choose one with --labels: {choices}.")
-        self.schemes = schemes
-
-
-def load_label_map(path: Entry | str, study: Study, scheme_name: str | None = None) -> Segmentation:
-    """Align the file with `study` by world position, and settle its scheme unless `scheme_name` gives it."""
-    if scheme_name is not None and scheme_name not in SCHEMES:
-        raise InputError(f"The label scheme '{scheme_name}' is not one of {', '.join(SCHEMES)}.")
+    `scheme_name` is what `--labels` takes: a scheme's name, "1=oedema,2=enhancing", or such pairs as a mapping.
+    Raises `AmbiguousLabels` when neither it, the segments' names nor the images settle what each value means.
+    """
+    answer = parse_labels(scheme_name)
     path = Path(path).expanduser() if isinstance(path, str | Path) else path
-    if path.is_file() and not EXTENSION.search(path.name):
-        from brats_viewer.intake.label_maps.dicom_seg import read_segmentation
+    file = _read(path, study)
+    placed = PlacedMap(file, study)
+    placed.check_reaches_brain()
+    proposed = numbering.schemes_named_in(file.name, study.patient_id)
 
-        file, scheme_name = read_segmentation(path, study.dicom), OWN_SCHEME.name
+    scheme, is_checked = None, False
+    if meanings := _stated_meanings(file, placed.values, answer):
+        labels = _labels_of(meanings, placed)
+        basis = "as you gave them" if answer.meanings or answer.others is not None else "by the segments' names"
+    elif answer.scheme:
+        scheme = answer.scheme
+        labels, basis = _by_given_scheme(placed, scheme), f"{scheme.title}, as you gave it"
     else:
-        file = open_volume_file(path).read()
-    stored = file.volume.array
-    tumour = stored[stored != 0]
-    present = np.unique(np.rint(tumour))
-    if tumour.size and (np.abs(tumour - np.rint(tumour)).max() > 0.01 or present[0] < 0 or present[-1] > 4):
-        raise InputError(f"{path.name} is not a tumour label map: it holds values other than 0, 1, 2, 3 and 4.")
-    used = [int(value) for value in present if value]
-    whole_numbers = (np.rint(stored) if stored.dtype.kind == "f" else stored).astype(np.uint8)
-    values = np.ascontiguousarray(Volume(whole_numbers, file.volume.affine).on(study.grid, labels=True))
-    _check_inside(file, whole_numbers, values, study)
+        scheme, tagged = _settled(placed, proposed)
+        labels, is_checked = scheme.mapping(placed.values), not tagged
+        basis = f"{scheme.title}, {'as its header says' if tagged else 'which the images agree with'}"
 
-    if scheme_name is None:
-        scheme = _settle_scheme(file, values, used, study)
-    else:
-        scheme = SCHEMES[scheme_name]
-        if foreign := [value for value in used if not scheme.covers(value)]:
-            raise InputError(f"{path.name} holds the label {foreign[0]}, which is not in {scheme.description}.")
-    notes = () if scheme is OWN_SCHEME else (f"The label map was read as {scheme.description}.",)
-    labels = Packed.of(_translate(values, scheme))
+    placed.check_inside([value for value, label in labels.items() if label in Region.WHOLE.labels])
+    # Several schemes may read a file alike, so one that only the images chose says nothing about surgery.
+    stated = [*proposed, *([scheme] if scheme and not is_checked else [])]
+    mask = placed.labelled(labels)
     return Segmentation(
         Source.FILE,
         path.name,
-        labels,
-        notes=notes,
+        Packed.of(mask),
+        notes=() if is_checked else _cautions(mask, study, is_own=bool(scheme and scheme.tag in file.description)),
         path=file_on_disk(path).resolve(),
-        post_treatment=scheme.post_treatment,
+        post_treatment=Compartment.CAVITY in labels.values() or any(each.post_treatment for each in stated),
+        mapping=tuple((value, int(label)) for value, label in sorted(labels.items())),
+        mapping_basis=basis if labels else "",
     )
 
 
-def _translate(values: np.ndarray, scheme: LabelScheme) -> np.ndarray:
-    return np.array([label or 0 for label in scheme.meanings], np.uint8)[values]
+def _read(path: Entry, study: Study) -> LabelFile:
+    if path.is_file() and not EXTENSION.search(path.name):
+        from brats_viewer.intake.label_maps.dicom_seg import read_segmentation
+
+        return read_segmentation(path, study.dicom)
+    return read_label_volume(path)
 
 
-def _check_inside(file: Image, stored: np.ndarray, values: np.ndarray, study: Study) -> None:
-    labelled = values != 0
-    expected_mm3 = np.count_nonzero(stored) * file.stored_grid.voxel_mm3
-    on_tissue = np.count_nonzero(study.brain[labelled])
-    if on_tissue < 0.5 * expected_mm3:
-        raise InputError(
-            f"{file.name} lies outside the patient's brain, or mostly so. Check that it belongs to these scans."
+def _stated_meanings(file: LabelFile, values: list[int], answer: Answer) -> dict[int, Meaning | None]:
+    """By the user's word, or else the segment's name; None where neither is clear. Empty if a scheme is to decide."""
+    segments = {value: file.segments[value] for value in values if value in file.segments}
+    named = {value: segment_meaning(*segments[value]) if value in segments else None for value in values}
+    if answer.meanings or answer.others is not None:
+        return {
+            value: answer.meanings.get(value, answer.others if named[value] is None else named[value])
+            for value in values
+        }
+    if None not in named.values():
+        return named
+    is_unnamed = all(says_nothing(f"{each.name} {each.code_meaning}") for each in segments.values())
+    return {} if answer.scheme or is_unnamed else named
+
+
+def _labels_of(meanings: Mapping[int, Meaning | None], placed: PlacedMap) -> dict[int, int]:
+    """What the core has beyond the enhancing tumour is necrosis, and what the whole has beyond the core is oedema."""
+    stated = set(meanings.values())
+    labels = {value: meaning for value, meaning in meanings.items() if isinstance(meaning, int)}
+    has_enhancing = Compartment.ENHANCING in stated
+    for value, meaning in meanings.items():
+        if meaning is Region.CORE and has_enhancing:
+            labels[value] = Compartment.NECROSIS
+        if meaning is Region.WHOLE and has_enhancing and stated & {Region.CORE, Compartment.NECROSIS}:
+            labels[value] = Compartment.OEDEMA
+
+    if unclear := [str(value) for value, meaning in meanings.items() if meaning is None]:
+        raise question_about(placed, f"nothing says clearly what it means by {', '.join(unclear)}", labels)
+    if undivided := [value for value in meanings if value not in labels]:
+        region = "tumour core" if meanings[undivided[0]] is Region.CORE else "whole tumour"
+        cause = f"its value {undivided[0]} is the {region}, with nothing to divide it into its compartments"
+        raise question_about(placed, cause, labels)
+    if set(labels.values()) == {BACKGROUND}:
+        raise InputError(f"Every value of {placed.file.name} is ignored, so there is nothing to measure.")
+    return labels
+
+
+def _by_given_scheme(placed: PlacedMap, scheme: LabelScheme) -> dict[int, int]:
+    if foreign := [value for value in placed.values if not scheme.covers(value)]:
+        raise InputError(f"{placed.file.name} holds the label {foreign[0]}, which is not in {scheme.description}.")
+    return scheme.mapping(placed.values)
+
+
+def _settled(placed: PlacedMap, proposed: list[LabelScheme]) -> numbering.Numbering:
+    looks = placed.looks
+    is_all_seen = list(looks) == placed.values
+    if is_all_seen and (settled := numbering.settle_numbering(looks, proposed, placed.file.description)):
+        return settled
+    cause = "the images confirm none of the known numberings"
+    named = next((scheme for scheme in proposed if all(map(scheme.covers, placed.values))), None)
+    if len(placed.values) == 1:
+        cause = "its only value may be one compartment or the whole tumour"
+    elif named and (reason := numbering.objection(named.mapping(looks), looks, proposed=True)):
+        cause = f"the name suggests {named.title}, but {reason}"
+    raise question_about(placed, cause, numbering.likeliest_labels(looks))
+
+
+def _cautions(mask: np.ndarray, study: Study, is_own: bool) -> tuple[str, ...]:
+    """Where the images speak against what a name, a header or the user said. One exported here may hold blood."""
+    looks = appearances(mask, study)
+    looks.pop(Compartment.CAVITY, None)
+    if numbering.lies_on_healthy_brain(looks):
+        return (f"The label map {ON_HEALTHY_BRAIN}",)
+    if is_own:
+        return ()
+    if order := numbering.better_order({label: label for label in looks}, looks):
+        words = {label: Compartment(label).region.key for label in order}
+        swaps = [f"its {words[label]} looks like {words[other]}" for label, other in order.items() if label != other]
+        return (f"The images disagree with how the label map was read: {' and '.join(swaps)}.",)
+    if Compartment.ENHANCING not in looks and numbering.lacks_its_enhancement(looks):
+        return (
+            "Part of the outline is bright on the T1c, but the label map has no value for enhancing tumour. "
+            "Its 0 mL of enhancing tumour is not a finding.",
         )
-
-
-def _settle_scheme(file: Image, values: np.ndarray, used: list[int], study: Study) -> LabelScheme:
-    """Narrow the schemes by the file's name, then the images, then the patient's name, until the rest agree."""
-    possible = [scheme for scheme in SCHEMES.values() if all(map(scheme.covers, used))]
-    tagged = [scheme for scheme in possible if scheme.tag in file.description]
-    if named := tagged or [scheme for scheme in possible if _named_in(file.name, scheme)]:
-        return named[0]
-    brightness, exposure = _appearance(values, study)
-    plausible = [scheme for scheme in possible if not _is_contradicted(scheme, brightness, exposure)]
-    confirmed = [scheme for scheme in plausible if _is_confirmed(scheme, brightness)]
-    # A lone label 1 is as likely to be a binary mask of the whole tumour.
-    as_patient = [scheme for scheme in confirmed or plausible if _named_in(study.patient_id, scheme) and used != [1]]
-    is_brats = any(
-        _named_in(study.patient_id, scheme) for scheme in SCHEMES.values() if scheme.name.startswith("brats")
-    )
-    as_any_brats = [scheme for scheme in confirmed if is_brats and scheme.name.startswith("brats")]
-    for narrowed in (possible, plausible, confirmed, as_patient, as_any_brats):
-        if len({tuple(scheme.meanings[value] for value in used) for scheme in narrowed}) == 1:
-            return narrowed[0]
-    raise AmbiguousLabels(file.name, possible)
-
-
-def _named_in(name: str, scheme: LabelScheme) -> bool:
-    return scheme.name in _SCHEME_IN_NAME and bool(re.search(_SCHEME_IN_NAME[scheme.name], name, re.IGNORECASE))
-
-
-def _appearance(values: np.ndarray, study: Study) -> tuple[dict[int, float], dict[int, float]]:
-    """By label: its mean on T1c in the brain's deviations, and the share of it that lies on the tumour's surface."""
-    from scipy import ndimage
-
-    box, t1c = bounding_box(values), study.scans.get(Sequence.T1C)
-    if box is None or t1c is None:
-        return {}, {}
-    box = grown(box, 1, values.shape)
-    surface = ndimage.binary_dilation(values[box] == 0)
-    regions = {int(value): values[box] == value for value in np.unique(values[box]) if value}
-    brightness = {
-        value: (t1c.array[box][region].mean() - t1c.mean) / t1c.deviation for value, region in regions.items()
-    }
-    return brightness, {value: surface[region].mean() for value, region in regions.items()}
-
-
-def _is_contradicted(scheme: LabelScheme, brightness: dict[int, float], exposure: dict[int, float]) -> bool:
-    """A cavity is dark, and necrosis does not surround oedema. Faint enhancement contradicts nothing."""
-    exposed = {scheme.meanings[value]: share for value, share in exposure.items()}
-    bright_cavity = any(scheme.meanings[value] == 0 and level > -0.75 for value, level in brightness.items())
-    return bright_cavity or exposed.get(Compartment.NECROSIS, 0) > 3 * exposed.get(Compartment.OEDEMA, 1)
-
-
-def _is_confirmed(scheme: LabelScheme, brightness: dict[int, float]) -> bool:
-    """It finds oedema, and its enhancing tumour is the brightest label and plainly enhances."""
-    if Compartment.OEDEMA not in [scheme.meanings[value] for value in brightness]:
-        return False
-    brightest = max(brightness, key=brightness.__getitem__)
-    return scheme.meanings[brightest] == Compartment.ENHANCING and brightness[brightest] > 1
+    return ()
