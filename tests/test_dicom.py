@@ -66,7 +66,8 @@ def test_an_untidy_zip_with_a_dicomdir(tmp_path, patient):
     write_series(folder / "a", series_datasets(image[..., 18:21], centred_affine(), (1, "planning", 8, 3, None, None)))
     write_series(folder / "b", series_datasets(image, centred_affine(), (5, "ep2d_diff", 4000, 90, None, None)))
     twice = [
-        series_datasets(image, centred_affine(), (6, "ep", 4000, 90, None, None), SeriesInstanceUID="1.2") for _ in "ab"
+        series_datasets(image // n, centred_affine(), (6, "ep", 4000, 90, None, None), SeriesInstanceUID="1.2")
+        for n in (1, 2)
     ]
     write_series(folder / "c", twice[0] + twice[1])
     write_series(

@@ -88,6 +88,7 @@ class Study:
     `number` tells the study from others in `folder`. `clinical` is what the files themselves say about the patient.
     `series` holds each sequence's title, `preparation` what was done to them, and `obstacle` why no model may run.
     `date`, `birth_date` (both ISO) and the `accession` number are the T1c's, and empty when it has none.
+    `t1c_qform` is the affine that the T1c's header gives besides that of `t1c_grid`, when the two disagree.
     `dicom` is there when the T1c came as DICOM. Of a `deidentified` study, only the brain may be shown.
     """
 
@@ -105,6 +106,7 @@ class Study:
     date: str = ""
     birth_date: str = ""
     accession: str = ""
+    t1c_qform: np.ndarray | None = None
     series: dict[Sequence, str] = field(default_factory=dict)
     preparation: tuple[str, ...] = ()
     alignment: Alignment | None = None

@@ -1,5 +1,6 @@
 """The files in a folder or a zip. A zip is read where it is: nothing is unpacked, so nothing can be written."""
 
+import re
 import zipfile
 from itertools import islice
 from pathlib import Path, PurePath
@@ -8,6 +9,10 @@ from brats_viewer.core.errors import InputError
 
 MOST_FILES = 50_000
 MOST_UNPACKED_GB = 20
+
+_ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
+_OTHER_ZIP_METHODS = {9: "Deflate64, as Windows does with large zips", 93: "Zstandard", 95: "XZ", 98: "PPMd"}
+ARCHIVE = re.compile(r"\.(zip|7z|rar|tar|tgz|tar\.(gz|bz2|xz|zst)|iso)$", re.IGNORECASE)
 
 Entry = Path | zipfile.Path
 
@@ -26,6 +31,16 @@ def list_entries(place: Path, pattern: str = "**/*") -> dict[str, Entry]:
         raise InputError(f"{place.name} is truncated, damaged or not a zip file. Copy it again.") from error
     hidden = (".", "__MACOSX")
     return {name: entries[name] for name in sorted(entries) if not any(p.startswith(hidden) for p in name.split("/"))}
+
+
+def zipped_entries(folder: Path, entries: dict[str, Entry]) -> dict[str, Entry]:
+    """What the zips among a folder's `entries` hold, by paths such as `study.zip/series/1.dcm`."""
+    found: dict[str, Entry] = {}
+    for name, entry in entries.items():
+        if isinstance(entry, Path) and is_zip(entry):
+            found |= {f"{name}/{inner}": member for inner, member in list_entries(entry).items()}
+            _check_count(folder, len(found))
+    return found
 
 
 def beside(entry: Entry, name: str) -> Entry:
@@ -61,6 +76,11 @@ def _zip_entries(path: Path) -> dict[str, Entry]:
         raise InputError(f"{path.name} unpacks to more than {MOST_UNPACKED_GB} GB. Zip one patient's scans only.")
     if any(member.flag_bits & 1 for member in members):
         raise InputError(f"{path.name} needs a password. Unpack it first, and open the folder.")
+    if method := next((member.compress_type for member in members if member.compress_type not in _ZIP_METHODS), None):
+        raise InputError(
+            f"{path.name} is compressed with {_OTHER_ZIP_METHODS.get(method, f'method {method}')}, which cannot be "
+            "read in place. Unpack it first, and open the folder."
+        )
     return {member.filename.removeprefix("./"): zipfile.Path(root.root, member.filename) for member in members}
 
 

@@ -13,8 +13,10 @@ import numpy as np
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.geometry.orientation import to_lps
 from brats_viewer.core.geometry.volume import Grid, Volume
+from brats_viewer.runtime.memory_limit import memory_limit_bytes
 
 MOST_VOXELS = 1024**3
+_BYTES_A_VOXEL = 16  # the values, and the float copies that resampling makes
 CONVERT_AGAIN = "Convert it from DICOM again."
 DAMAGED_FILE = (
     OSError,
@@ -30,13 +32,18 @@ DAMAGED_FILE = (
 
 
 class Image:
-    """`volume` is in LPS order; `stored_grid` is the grid as the file has it."""
+    """`volume` is in LPS order; `stored_grid` is the grid as the file has it.
 
-    def __init__(self, name: str, array: np.ndarray, affine: np.ndarray, description: str = "") -> None:
+    `qform` is the affine that a NIfTI header gives besides, when it puts the stored voxels elsewhere.
+    """
+
+    def __init__(
+        self, name: str, array: np.ndarray, affine: np.ndarray, description: str = "", qform: np.ndarray | None = None
+    ) -> None:
         if array.dtype.kind == "f":
             array = np.nan_to_num(array.astype(np.float32), copy=False, posinf=0, neginf=0)
         array = array.astype(array.dtype.newbyteorder("="), copy=False)
-        self.name, self.description = name, description
+        self.name, self.description, self.qform = name, description, qform
         self.stored_grid = Grid(array.shape, affine)
         self.volume = to_lps(Volume(array, affine))
 
@@ -62,6 +69,22 @@ def check_geometry(name: str, shape: tuple[int, ...], affine: np.ndarray | None)
         raise InputError(f"{name} has no orientation, so left and right are unknown. {CONVERT_AGAIN}")
     if not np.isfinite(affine).all() or np.linalg.matrix_rank(affine[:3, :3]) < 3:
         raise InputError(f"{name} has an invalid orientation or voxel size. {CONVERT_AGAIN}")
+
+
+@contextmanager
+def holding(name: str, shape: tuple[int, ...]) -> Iterator[None]:
+    """Around the reading of voxels: refuse at once what cannot fit in memory, and explain when it runs out."""
+    needed_bytes = math.prod(shape) * _BYTES_A_VOXEL
+    refusal = InputError(
+        f"{name} is too large for this computer's memory: its {' × '.join(map(str, shape))} voxels need about "
+        f"{needed_bytes / 1e9:.2g} GB. Resample it to about 1 mm, or use a computer with more memory."
+    )
+    if needed_bytes > memory_limit_bytes():
+        raise refusal
+    try:
+        yield
+    except MemoryError as error:
+        raise refusal from error
 
 
 @contextmanager

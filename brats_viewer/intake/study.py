@@ -11,6 +11,7 @@ from brats_viewer.core.geometry.boxes import bounding_box
 from brats_viewer.core.study import SYNTHETIC_TAG, Alignment, Scan, Sequence, Study, any_shows_oedema, reference_of
 from brats_viewer.intake.cohort import place_name
 from brats_viewer.intake.entries import Entry
+from brats_viewer.intake.formats.qform import qform_warning
 from brats_viewer.intake.identify import naming, verify
 from brats_viewer.intake.identify.assign import Assignment, UnsureOfSequences, assign, look_up
 from brats_viewer.intake.identify.examinations import joining_warning
@@ -57,7 +58,7 @@ class StudyBuilder:
             return self._checked_against_images(study, assignment, set(wanted))
 
     def _assemble(self, assignment: Assignment, images: dict[Sequence, Image]) -> Study:
-        cautions = [joining_warning(assignment, self.found)]
+        cautions = [joining_warning(assignment, self.found), qform_warning(images)]
         with ThreadPoolExecutor() as pool:
             digests = zip(images, pool.map(Image.digest, images.values()), strict=True)
             fingerprint = hashlib.sha256(b"".join(s.value.encode() + digest for s, digest in digests)).hexdigest()
@@ -82,6 +83,7 @@ class StudyBuilder:
             scans=scans,
             grid=prepared.grid,
             t1c_grid=images[reference].stored_grid,
+            t1c_qform=images[reference].qform,
             brain=prepared.brain,
             brain_box=bounding_box(prepared.brain) or (),
             clinical=clinical,

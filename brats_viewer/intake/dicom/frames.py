@@ -1,13 +1,14 @@
 """One record for each picture in a DICOM file, classic or enhanced."""
 
 import warnings
+from enum import Enum
 from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pydicom
 from pydicom.dataset import Dataset
 from pydicom.errors import BytesLengthException, InvalidDicomError
-from pydicom.uid import ImplicitVRLittleEndian
+from pydicom.uid import UID, ImplicitVRLittleEndian
 
 from brats_viewer.intake.entries import Entry
 from brats_viewer.intake.image import DAMAGED_FILE
@@ -20,8 +21,29 @@ _MOST_FRAMES = 50_000
 warnings.filterwarnings("ignore", module=r"pydicom\.")
 
 
+class Dixon(Enum):
+    """The pictures that a Dixon sequence makes of one slice, the most useful first."""
+
+    WATER = "water"
+    IN_PHASE = "in-phase"
+    SOURCE = "source"
+    OPPOSED_PHASE = "opposed-phase"
+    FAT = "fat"
+
+
+_DIXON_TYPES = {
+    **dict.fromkeys(("W", "WATER"), Dixon.WATER),
+    **dict.fromkeys(("IP", "IN_PHASE", "INPHASE"), Dixon.IN_PHASE),
+    **dict.fromkeys(("OP", "OPP_PHASE", "OUT_PHASE", "OUTPHASE", "OUT_OF_PHASE"), Dixon.OPPOSED_PHASE),
+    **dict.fromkeys(("F", "FAT", "FF", "FAT_FRACTION"), Dixon.FAT),
+}
+
+
 class Frame(NamedTuple):
-    """`axes` are the steps in LPS millimetres from column to column and from row to row; None without a geometry."""
+    """`axes` are the steps in LPS millimetres from column to column and from row to row; None without a geometry.
+
+    `dixon` is `SOURCE` for every ordinary picture. Raw data and spectra have rows and columns, but none `is_picture`.
+    """
 
     entry: Entry
     name: str
@@ -32,6 +54,8 @@ class Frame(NamedTuple):
     rescale: tuple[float, float]
     echo_ms: float
     is_magnitude: bool
+    dixon: Dixon
+    is_picture: bool
 
 
 def read_dataset(stream: IO[bytes], *, pixels: bool) -> Dataset:
@@ -51,10 +75,12 @@ def read_frames(name: str, entry: Entry) -> list[Frame]:
                 return []
             stream.seek(0)
             header = read_dataset(stream, pixels=False)
+            # A slice that was cut off before its pixels still counts, so that it is missed.
+            is_picture = bool(stream.read(1)) or "Image" in UID(str(header.get("SOPClassUID"))).name
         if "Rows" not in header or "Columns" not in header:
             return []
         count = min(int(header.get("NumberOfFrames") or 1), _MOST_FRAMES)
-        return [_frame(entry, name, header, number) for number in range(count)]
+        return [_frame(entry, name, header, number, is_picture) for number in range(count)]
     except _UNREADABLE:
         return []
 
@@ -79,7 +105,7 @@ def as_number(value: Any) -> float:
         return 0.0
 
 
-def _frame(entry: Entry, name: str, header: Dataset, number: int) -> Frame:
+def _frame(entry: Entry, name: str, header: Dataset, number: int, is_picture: bool) -> Frame:
     def get(group: str, keyword: str) -> Any:
         return attribute(header, number, f"{group}Sequence", keyword)
 
@@ -96,5 +122,8 @@ def _frame(entry: Entry, name: str, header: Dataset, number: int) -> Frame:
     kinds = {*(get("MRImageFrameType", "FrameType") or header.get("ImageType") or ())}
     kinds.add(get("MRImageFrameType", "ComplexImageComponent"))
     is_magnitude = not kinds & {"P", "PHASE", "PHASE MAP", "REAL", "IMAGINARY"}
+    dixon = next((component for kind, component in _DIXON_TYPES.items() if kind in kinds), Dixon.SOURCE)
     place = np.array(position or (0, 0, 0), float).reshape(3)
-    return Frame(entry, name, header, number, place, axes, (slope or 1.0, intercept), echo_ms, is_magnitude)
+    return Frame(
+        entry, name, header, number, place, axes, (slope or 1.0, intercept), echo_ms, is_magnitude, dixon, is_picture
+    )

@@ -4,10 +4,32 @@ import re
 from importlib import import_module
 
 from brats_viewer.core.errors import InputError
-from brats_viewer.intake.entries import Entry
+from brats_viewer.intake.entries import Entry, beside
 from brats_viewer.intake.formats.volume_file import VolumeFile
 
-EXTENSION = re.compile(r"\.(?:(?P<nifti>nii(?:\.gz)?)|(?P<nrrd_file>nrrd|nhdr)|(?P<metaimage>mha|mhd))$", re.IGNORECASE)
+EXTENSION = re.compile(
+    r"\.(?:(?P<nifti>(?:nii|hdr)(?:\.gz)?)|(?P<nrrd_file>nrrd|nhdr)|(?P<metaimage>mha|mhd))$", re.IGNORECASE
+)
+PAIR_HEADER = re.compile(r"\.hdr(\.gz)?$", re.IGNORECASE)
+_PAIR_IMAGE = re.compile(r"\.img(\.gz)?$", re.IGNORECASE)
+
+
+def header_file(entry: Entry) -> Entry:
+    """The .hdr for the .img of a NIfTI pair; any other file stands for itself, as DICOM may be named .img too."""
+    return _partner(entry, _PAIR_IMAGE, "hdr") or entry
+
+
+def image_file(entry: Entry) -> Entry | None:
+    """The .img for the .hdr of a NIfTI pair."""
+    return _partner(entry, PAIR_HEADER, "img")
+
+
+def _partner(entry: Entry, own_ending: re.Pattern[str], ending: str) -> Entry | None:
+    if not own_ending.search(entry.name):
+        return None
+    endings = (f".{ending}", f".{ending}.gz", f".{ending.upper()}", f".{ending.upper()}.GZ")
+    partners = (beside(entry, own_ending.sub(each, entry.name)) for each in endings)
+    return next((partner for partner in partners if partner.is_file()), None)
 
 
 def open_volume_file(entry: Entry) -> VolumeFile:

@@ -7,7 +7,7 @@ import numpy as np
 
 from brats_viewer.core.geometry.orientation import affine_in_world
 from brats_viewer.intake.entries import Entry, beside
-from brats_viewer.intake.formats.volume_file import VolumeFile
+from brats_viewer.intake.formats.volume_file import VolumeFile, in_millimetres
 from brats_viewer.intake.image import reading
 
 
@@ -22,6 +22,9 @@ def read_header(entry: Entry) -> VolumeFile:
         space = header.get("space", "")
         letters = space if len(space) == 3 else "".join(word[:1] for word in space.split("-"))
         affine = affine_in_world(directions[order[:3]].T, header.get("space origin", np.zeros(3)), letters.upper())
+        shape = tuple(sizes[axis] for axis in order)
+        if affine is not None:
+            affine = in_millimetres(affine, shape, next(filter(None, header.get("space units", ())), ""))
     detached = header.pop("data file", None) or header.pop("datafile", None)
 
     def read_array() -> np.ndarray:
@@ -29,4 +32,4 @@ def read_header(entry: Entry) -> VolumeFile:
             content = beside(entry, detached).read_bytes() if detached else entry.read_bytes()[start:]
             return nrrd.read_data(header, BytesIO(content)).transpose(order)
 
-    return VolumeFile(entry.name, tuple(sizes[axis] for axis in order), affine, read_array)
+    return VolumeFile(entry.name, shape, affine, read_array)

@@ -8,13 +8,15 @@ from pathlib import Path, PurePosixPath
 
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.study import Sequence
-from brats_viewer.intake.entries import Entry, file_on_disk, is_zip, list_entries
-from brats_viewer.intake.formats import EXTENSION
+from brats_viewer.intake.entries import ARCHIVE, Entry, file_on_disk, is_zip, list_entries, zipped_entries
+from brats_viewer.intake.formats import EXTENSION, PAIR_HEADER, header_file
 from brats_viewer.intake.identify import naming
 from brats_viewer.intake.identify.file_series import series_in_file, stem_of
 from brats_viewer.intake.identify.series import Series, Visit
 from brats_viewer.intake.image import reading
 from brats_viewer.runtime.progress import Progress, no_progress
+
+_UNPACK = "Unpack it first, and open the folder."
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,10 @@ def locate(path: Path | str) -> Path:
         raise InputError(f"{place} is empty. Choose a folder or zip with one patient's scans.")
     if place.is_dir() or is_zip(place):
         return place
+    if ARCHIVE.search(place.name):
+        raise InputError(f"{place.name} is an archive that cannot be read in place, as only zips can. {_UNPACK}")
+    if header_file(place) != place:
+        return place.parent
     if EXTENSION.search(place.name):
         return place if len(series_in_file(place.name, place)) == len(Sequence) else place.parent
     with reading(place.name, "a scan"), place.open("rb") as stream:
@@ -52,10 +58,15 @@ def survey(path: Path | str, progress: Progress = no_progress) -> Survey:
     if place.is_dir():
         on_top = list_entries(place, "*")
         volumes = _survey(place, {name: entry for name, entry in on_top.items() if EXTENSION.search(name)}, progress)
-        if any(series.guess is Sequence.T1C for series in volumes.series):
+        if any(series.guess is Sequence.T1C and not _is_unreadable_header(series) for series in volumes.series):
             return replace(volumes, files=tuple(map(file_on_disk, on_top.values())))
-    found = _survey(place, list_entries(place), progress)
+    entries = list_entries(place)
+    found = _survey(place, entries, progress)
+    if all(series.set_aside for series in found.series) and (zipped := zipped_entries(place, entries)):
+        found = _survey(place, entries | zipped, progress)
     if not found.series:
+        if archive := next((name for name in entries if ARCHIVE.search(name) and not is_zip(place / name)), None):
+            raise InputError(f"{place} holds the archive {archive}, which cannot be read in place. {_UNPACK}")
         raise InputError(f"{place} holds no DICOM, NIfTI, NRRD or MetaImage scans. Choose one patient's scans.")
     return found
 
@@ -76,7 +87,24 @@ def _survey(place: Path, entries: dict[str, Entry], progress: Progress) -> Surve
 
         scans, segmentations = dicom_series(others, progress)
         series, label_maps = series + scans, label_maps | segmentations
-    return Survey(place, tuple(series), label_maps, tuple({file_on_disk(entry) for entry in entries.values()}))
+    return Survey(
+        place,
+        tuple(_without_stray_headers(series)),
+        label_maps,
+        tuple({file_on_disk(entry) for entry in entries.values()}),
+    )
+
+
+def _is_unreadable_header(series: Series) -> bool:
+    return series.grid is None and bool(PAIR_HEADER.search(series.location))
+
+
+def _without_stray_headers(series: list[Series]) -> list[Series]:
+    """Many formats end in .hdr. Where none is a NIfTI pair, they are no obstacle to the scans beside them."""
+    headers = [each for each in series if PAIR_HEADER.search(each.location)]
+    if not all(map(_is_unreadable_header, headers)):
+        return series
+    return [each for each in series if each not in headers] or series
 
 
 def _told_apart_by_folder(series: list[Series]) -> list[Series]:
