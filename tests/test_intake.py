@@ -177,7 +177,7 @@ class TestLabelMaps:
         values = np.take([0, 4, 2, 0, 3], self.labels).astype(np.uint8)
         with pytest.raises(AmbiguousLabels, match="2=oedema,3=enhancing,4=cavity"):
             self.load(patient, values)
-        segmentation = self.load(patient, values, name="BraTS-GLI-00005-100-seg.nii.gz")
+        segmentation = self.load(patient, values, scheme="brats2024")
         assert segmentation.post_treatment
         np.testing.assert_array_equal(segmentation.labels.full(SHAPE), np.where(self.labels == 1, 5, self.labels))
 

@@ -14,7 +14,8 @@ from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.core.label_schemes import label_word
 from brats_viewer.core.labels import BACKGROUND, Compartment
 from brats_viewer.core.study import Sequence, Study
-from brats_viewer.intake.entries import Entry
+from brats_viewer.intake.entries import Entry, file_on_disk
+from brats_viewer.intake.label_maps.loading import question_for_review
 from brats_viewer.intake.label_maps.question import AmbiguousLabels, ValueInQuestion
 from brats_viewer.render.picture import Framing, slice_picture
 from brats_viewer.render.slices import colour_table, to_grey
@@ -34,6 +35,25 @@ Buttons = QDialogButtonBox.StandardButton
 class Picture(NamedTuple):
     sequence: Sequence
     image: Image.Image
+
+
+def review_labels(workspace: Workspace) -> None:
+    """Let the user change how the open case's label map was read."""
+    case = workspace.case
+    if case is None or case.mask.segmentation.path is None:
+        return
+    study, used = case.study, case.mask.segmentation
+    # Of a file in a zip, `path` is the zip's.
+    in_zip = (
+        entry for entry in study.label_maps if file_on_disk(entry).resolve() == used.path and entry.name == used.name
+    )
+    path = next(in_zip, case.mask.segmentation.path)
+    workspace.activity.start(
+        "Reading the label map",
+        lambda _: question_for_review(path, study, dict(used.mapping)),
+        partial(workspace.labels_in_question.emit, path),
+        workspace.notices.show_error,
+    )
 
 
 def ask_about_labels(window: QWidget, workspace: Workspace, path: Entry, question: AmbiguousLabels) -> None:

@@ -55,7 +55,7 @@ def appearances(values: np.ndarray, study: Study) -> dict[int, Appearance]:
             t2=_median(levels.get(Sequence.T2)),
             flair=_median(levels.get(Sequence.FLAIR)),
             enhancement=_median(enhancement),
-            enhancing_share=0.0 if enhancement is None else float(np.mean(enhancement > _PLAINLY_ENHANCES)),
+            enhancing_share=_enhancing_share(levels),
             unenhanced_share=0.0 if enhancement is None else float(np.mean(enhancement < _PLAINLY_UNENHANCED)),
             exposure=_exposure(values, value, voxels),
         )
@@ -78,6 +78,14 @@ def _enhancement(levels: dict[Sequence, np.ndarray]) -> np.ndarray | None:
     if Sequence.T1C not in levels:
         return None
     return levels[Sequence.T1C] - levels.get(Sequence.T1, 0) / 2
+
+
+def _enhancing_share(levels: dict[Sequence, np.ndarray]) -> float:
+    """What is dark on the T1 and merely less so on the T1c does not count."""
+    enhancement = _enhancement(levels)
+    if enhancement is None:
+        return 0.0
+    return float(np.mean((enhancement > _PLAINLY_ENHANCES) & (levels[Sequence.T1C] > 0)))
 
 
 def _exposure(values: np.ndarray, value: int, voxels: np.ndarray) -> float:

@@ -29,12 +29,14 @@ def read_segmentation(entry: Entry, source: DicomSource | None) -> LabelFile:
     with reading(entry.name, "a NIfTI, NRRD or MetaImage file or a DICOM segmentation", *DAMAGE):
         with entry.open("rb") as stream:
             dataset = read_dataset(stream, pixels=True)
-        if dataset.get("SOPClassUID") not in (SegmentationStorage, _LABEL_MAP_SEGMENTATION_STORAGE):
+        # Of a file that ends within its compressed frames, pydicom keeps only the file's own header.
+        kind = dataset.get("SOPClassUID") or dataset.file_meta.get("MediaStorageSOPClassUID")
+        if kind not in (SegmentationStorage, _LABEL_MAP_SEGMENTATION_STORAGE):
             raise InputError(f"{entry.name} is not a NIfTI, NRRD or MetaImage file, nor a DICOM segmentation.")
     with reading(entry.name, "a whole DICOM segmentation", *DAMAGE):
+        segments = {int(item.SegmentNumber): _described(item) for item in dataset.SegmentSequence if item.SegmentNumber}
         if source:
             _check_belongs(entry.name, dataset, source)
-        segments = {int(item.SegmentNumber): _described(item) for item in dataset.SegmentSequence if item.SegmentNumber}
         check_count(entry.name, len(segments))
         check_geometry(entry.name, (dataset.Columns, dataset.Rows, max(int(dataset.NumberOfFrames), 2)), np.eye(4))
         if dataset.file_meta.TransferSyntaxUID == _DEFLATED_FRAMES:

@@ -18,7 +18,12 @@ from brats_viewer.intake.label_maps.appearance import appearances
 from brats_viewer.intake.label_maps.label_file import LabelFile, read_label_volume
 from brats_viewer.intake.label_maps.meanings import Answer, Meaning, parse_labels, says_nothing, segment_meaning
 from brats_viewer.intake.label_maps.placed import PlacedMap
-from brats_viewer.intake.label_maps.question import ON_HEALTHY_BRAIN, question_about
+from brats_viewer.intake.label_maps.question import (
+    ON_HEALTHY_BRAIN,
+    AmbiguousLabels,
+    question_about,
+    values_in_question,
+)
 
 
 def load_label_map(path: Entry | str, study: Study, scheme_name: str | Mapping[int, str] | None = None) -> Segmentation:
@@ -60,6 +65,12 @@ def load_label_map(path: Entry | str, study: Study, scheme_name: str | Mapping[i
         mapping=tuple((value, int(label)) for value, label in sorted(labels.items())),
         mapping_basis=basis if labels else "",
     )
+
+
+def question_for_review(path: Entry, study: Study, mapping: Mapping[int, int]) -> AmbiguousLabels:
+    """The question about the file at `path`, for a user who wants to change the `mapping` that it was read with."""
+    cause = f"This is how {path.name} was read. Using it again replaces the outline and any correction."
+    return AmbiguousLabels(cause, cause, values_in_question(PlacedMap(_read(path, study), study), mapping))
 
 
 def _read(path: Entry, study: Study) -> LabelFile:

@@ -5,11 +5,11 @@ The thresholds were set on the training pack. Levels are those of `Appearance`.
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import permutations
+from itertools import chain, permutations
 from typing import NamedTuple
 
 from brats_viewer.core.label_schemes import SCHEMES, LabelScheme
-from brats_viewer.core.labels import TUMOUR_COMPARTMENTS, Compartment
+from brats_viewer.core.labels import TRACE_ENHANCEMENT_ML, TUMOUR_COMPARTMENTS, Compartment
 from brats_viewer.intake.identify.naming import POST_TREATMENT_ID
 from brats_viewer.intake.label_maps.appearance import Appearance
 
@@ -29,7 +29,7 @@ _SCHEME_IN_NAME = {
     "brats2015": r"vsd\.brain",
 }
 
-_ENHANCES, _ENHANCES_FAINTLY = 0.65, 0.3
+_ENHANCES = 0.65
 _LEAST_LEAD = 0.15
 """Of the enhancing value over every other."""
 _MOST_STRAY_SHARE = 0.15
@@ -77,12 +77,13 @@ def settle_numbering(looks: Looks, proposed: list[LabelScheme], description: str
 
 def objection(labels: Labels, looks: Looks, *, proposed: bool = False) -> str | None:
     """Why the images do not bear `labels` out. They need show less of what a name has `proposed`."""
-    return next(_objections(labels, looks, proposed), None)
+    values = _by_compartment(labels)
+    return next(chain(_contradictions(values, looks, proposed), _doubts(values, looks, proposed)), None)
 
 
 def better_order(labels: Labels, looks: Looks) -> Labels | None:
     """The same labels on other values, where the images bear that out and not `labels`."""
-    if len(labels) > len(Compartment) or objection(labels, looks, proposed=True) is None:
+    if len(labels) > len(Compartment) or not _is_contradicted(labels, looks):
         return None
     orders = (dict(zip(labels, order, strict=True)) for order in permutations(labels.values()))
     return next((order for order in orders if objection(order, looks) is None), None)
@@ -95,7 +96,7 @@ def likeliest_labels(looks: Looks) -> Labels:
     readings: list[Labels] = [scheme.mapping(looks) for scheme in SCHEMES.values() if all(map(scheme.covers, looks))]
     for compartments in (TUMOUR_COMPARTMENTS, tuple(Compartment)):
         readings += [dict(zip(looks, order, strict=True)) for order in permutations(compartments, len(looks))]
-    return next((labels for labels in readings if objection(labels, looks, proposed=True) is None), {})
+    return next((labels for labels in readings if not _is_contradicted(labels, looks)), {})
 
 
 def lies_on_healthy_brain(looks: Looks) -> bool:
@@ -133,15 +134,36 @@ def _outlived_its_header(labels: Labels, looks: Looks) -> bool:
     return better_order(labels, looks) is not None
 
 
-def _objections(labels: Labels, looks: Looks, proposed: bool) -> Iterator[str]:
-    values = {part: [value for value in labels if labels[value] == part] for part in Compartment}
-    if len(labels) == 1 and not (proposed and values[Compartment.OEDEMA]):
-        yield "its only value may be one compartment or the whole tumour"
-    if len(values[Compartment.NECROSIS]) > 1 and not (proposed and values[Compartment.ENHANCING]):
-        yield "one of its two unenhanced inner values may be a cavity"
+def _by_compartment(labels: Labels) -> dict[Compartment, list[int]]:
+    return {part: [value for value in labels if labels[value] == part] for part in Compartment}
+
+
+def _is_contradicted(labels: Labels, looks: Looks) -> bool:
+    return any(_contradictions(_by_compartment(labels), looks, proposed=True))
+
+
+def _contradictions(values: dict[Compartment, list[int]], looks: Looks, proposed: bool) -> Iterator[str]:
     yield from _against_enhancement(values, looks, proposed)
     yield from _against_oedema(values, looks)
-    yield from _against_cavity(values, looks, proposed)
+    for value in values[Compartment.CAVITY]:
+        if any((looks[other].flair or 0) < (looks[value].flair or 0) for other in values[Compartment.NECROSIS]):
+            yield f"the value {value} is less like fluid than the necrosis is"
+
+
+def _doubts(values: dict[Compartment, list[int]], looks: Looks, proposed: bool) -> Iterator[str]:
+    """What the images cannot tell. Nothing but plain fluid sets a cavity apart from necrosis."""
+    necrosis = values[Compartment.NECROSIS]
+    if len(looks) == 1 and not (proposed and values[Compartment.OEDEMA]):
+        yield "its only value may be one compartment or the whole tumour"
+    if len(necrosis) > 1 and not (proposed and values[Compartment.ENHANCING]):
+        yield "one of its two inner values may be a cavity, or enhance faintly"
+    for value in values[Compartment.CAVITY]:
+        if not _is_fluid(looks[value]) and not (proposed and necrosis):
+            yield f"the value {value} may be a cavity or necrosis"
+    if not proposed and not values[Compartment.CAVITY]:
+        for value in necrosis:
+            if _is_fluid(looks[value]):
+                yield f"the value {value} is as dark as fluid on FLAIR, so it may be a cavity"
 
 
 def _against_enhancement(values: dict[Compartment, list[int]], looks: Looks, proposed: bool) -> Iterator[str]:
@@ -155,10 +177,17 @@ def _against_enhancement(values: dict[Compartment, list[int]], looks: Looks, pro
             most_share = _TRACE_SHARE if len(looks) == 1 else _MOST_STRAY_SHARE
             if levels[value] > _ENHANCES or look.enhancing_share > most_share:
                 yield f"the value {value} holds tissue that enhances"
+            leads = [levels[value] - levels[other] for other in levels if other != value]
+            if value not in values[Compartment.OEDEMA] and min(leads, default=0) > _LEAST_LEAD:
+                yield f"the value {value} may enhance faintly"
+    # A speck takes on its surroundings' brightness, so it is no rival.
+    rivals = [value for value, look in looks.items() if look.volume_ml >= TRACE_ENHANCEMENT_ML]
+    # Among all three compartments the order alone tells, however faint the contrast.
+    is_complete = all(values[part] for part in TUMOUR_COMPARTMENTS) and len(rivals) == len(looks)
     for value in values[Compartment.ENHANCING]:
-        if levels[value] < (_ENHANCES_FAINTLY if proposed and values[Compartment.OEDEMA] else _ENHANCES):
+        if levels[value] < _ENHANCES and not (proposed and is_complete):
             yield f"the value {value} does not enhance"
-        if any(levels[value] - levels[other] < _LEAST_LEAD for other in levels if other != value):
+        if any(levels[value] - levels[other] < _LEAST_LEAD for other in rivals if other != value):
             yield f"the value {value} does not enhance more than the others"
         # Without a value for necrosis, a ring is open towards its unlabelled centre and a whole core is not.
         most_share = _MOST_STRAY_SHARE if looks[value].exposure > _OUTER_BESIDE_NECROSIS else _NOTABLE_SHARE
@@ -181,19 +210,6 @@ def _against_oedema(values: dict[Compartment, list[int]], looks: Looks) -> Itera
         for value in inner:
             if looks[value].exposure > _OUTER_BESIDE_NECROSIS:
                 yield f"the value {value} lies outermost, as oedema would"
-
-
-def _against_cavity(values: dict[Compartment, list[int]], looks: Looks, proposed: bool) -> Iterator[str]:
-    """Only plain fluid tells a cavity from necrosis, so any other cavity needs a name that says "after treatment"."""
-    for value in values[Compartment.CAVITY]:
-        if not proposed and not _is_fluid(looks[value]):
-            yield f"the value {value} may be a cavity or necrosis"
-        if any((looks[other].flair or 0) < (looks[value].flair or 0) for other in values[Compartment.NECROSIS]):
-            yield f"the value {value} is less like fluid than the necrosis is"
-    if not proposed and not values[Compartment.CAVITY]:
-        for value in values[Compartment.NECROSIS]:
-            if _is_fluid(looks[value]):
-                yield f"the value {value} is as dark as fluid on FLAIR, so it may be a cavity"
 
 
 def _is_fluid(look: Appearance) -> bool:

@@ -46,17 +46,7 @@ def question_about(placed: PlacedMap, reason: str, suggestion: Mapping[int, int]
         cause = f"{file.name} {ON_HEALTHY_BRAIN}"
     elif len(placed.values) == 1 or "whole tumour" in reason:
         cause += f" {WHOLE_TUMOUR}"
-    values = tuple(
-        ValueInQuestion(
-            value,
-            file.segments[value].name if value in file.segments else "",
-            placed.volumes_ml[value],
-            in_words(looks.get(value), alone=len(looks) == 1),
-            suggestion.get(value),
-            placed.voxels_of(value),
-        )
-        for value in placed.values
-    )
+    values = values_in_question(placed, suggestion)
     lines = [cause]
     for each in values:
         name = f" '{each.name}'" if each.name else ""
@@ -68,3 +58,18 @@ def question_about(placed: PlacedMap, reason: str, suggestion: Mapping[int, int]
     if schemes := [scheme for scheme in SCHEMES.values() if all(map(scheme.covers, placed.values))]:
         lines += ["Or name its scheme with --labels:", *(f"  {each.name} ({each.description})" for each in schemes)]
     return AmbiguousLabels("\n".join(lines), cause, values)
+
+
+def values_in_question(placed: PlacedMap, suggestion: Mapping[int, int]) -> tuple[ValueInQuestion, ...]:
+    file, looks = placed.file, placed.looks
+    return tuple(
+        ValueInQuestion(
+            value,
+            file.segments[value].name if value in file.segments else "",
+            placed.volumes_ml[value],
+            in_words(looks.get(value), alone=len(looks) == 1),
+            suggestion.get(value),
+            placed.voxels_of(value),
+        )
+        for value in placed.values
+    )

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from brats_viewer.ui import open_dialogs
 from brats_viewer.ui.desk import Desk
+from brats_viewer.ui.label_chooser import review_labels
 from brats_viewer.ui.menus.action import SEPARATOR, Action, Menu, always
 from brats_viewer.ui.opener import Opener
 from brats_viewer.ui.report.reporting import Reporting
@@ -43,6 +44,12 @@ def opening_actions(parent: QWidget, workspace: Workspace, opener: Opener, workl
         partial(open_dialogs.choose_label_map, parent, workspace),
         ("Ctrl+L",),
         lambda: workspace.case and not workspace.read_only,
+    )
+    yield Action(
+        "label_values",
+        "Assign the label map’s values…",
+        partial(review_labels, workspace),
+        enabled=lambda: workspace.can_edit and workspace.case and workspace.case.mask.segmentation.path,
     )
 
 
