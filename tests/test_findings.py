@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from brats_viewer import load_label_map, load_study
+from brats_viewer.core.pose import Pose
 from brats_viewer.features.atlas.fit import fit_atlas
 from brats_viewer.features.atlas.location import locate
 from brats_viewer.features.atlas.regions import MNI_OF_VOXEL, REGIONS, atlas_array, in_atlas, occupied_shares
@@ -127,7 +128,7 @@ def test_the_fit_recovers_a_tilted_smaller_brain_also_with_its_top_cut_off(slice
     )
     t1[110:145, 70:110, 80:115] = 20  # a tumour
     voxels = np.array(np.nonzero(brain > 50))[:, ::500]
-    found = fit_atlas(brain > 50, t1, np.zeros(3, int), shape)
+    found = fit_atlas(brain > 50, t1, np.zeros(3, int), shape, Pose(), ())
     assert np.abs(in_atlas(voxels, found) - in_atlas(voxels, truth)).max() < 1.5
 
 

@@ -4,19 +4,25 @@ import zipfile
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import Enum
+from itertools import product
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from brats_viewer.core.adjustment import Adjustment
 from brats_viewer.core.clinical import Clinical
+from brats_viewer.core.coverage import Coverage
 from brats_viewer.core.dicom_source import DicomSource
 from brats_viewer.core.geometry.boxes import Box, extent
 from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.geometry.volume import Grid
+from brats_viewer.core.pose import Pose
 
 SYNTHETIC_TAG = "SYNTHETIC, not a real patient"
 """In the header of every generated scan and of every mask made from one."""
+
+_NEGLIGIBLE_MM = 0.8
 
 StudyNumber = int | tuple[int, ...] | None
 """Which of the examinations in a folder, counting from 1: one, several that are joined, or None for the only one."""
@@ -74,10 +80,25 @@ class Scan:
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
-    """What the slow steps of preparation found: each moved sequence's world transform, and the brain inside a skull."""
+    """What the slow steps of preparation found: each moved sequence's world transform, and the brain inside a skull.
+
+    `adjustments` are the reader's, which apply on top of `transforms`.
+    """
 
     transforms: dict[Sequence, np.ndarray | None]
     brain: Packed | None
+    adjustments: dict[Sequence, Adjustment] = field(default_factory=dict)
+
+    def applied(self, sequence: Sequence, grid: Grid) -> np.ndarray | None:
+        """Its transform, unless that moves too little on the working `grid` to be worth the blur of resampling."""
+        transform = self.transforms.get(sequence)
+        return transform if transform is not None and farthest_mm(transform, grid) > _NEGLIGIBLE_MM else None
+
+
+def farthest_mm(transform: np.ndarray, grid: Grid) -> float:
+    """How far a world `transform` carries a corner of a brain-sized cube in the middle of `grid`."""
+    corners = grid.centre + np.array([[*offset, 0] for offset in product((-45, 45), repeat=3)])
+    return float(np.linalg.norm(corners @ transform.T - corners, axis=1).max())
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +110,8 @@ class Study:
     `series` holds each sequence's title, `preparation` what was done to them, and `obstacle` why no model may run.
     `date`, `birth_date` (both ISO) and the `accession` number are the T1c's, and empty when it has none.
     `t1c_qform` is the affine that the T1c's header gives besides that of `t1c_grid`, when the two disagree.
+    Unless `brain_found`, `brain` is the whole head. `coverage` says where the scans end inside the brain, and `pose`
+    whether the anatomy bears out the grid's directions.
     `dicom` is there when the T1c came as DICOM. Of a `deidentified` study, only the brain may be shown.
     """
 
@@ -111,6 +134,9 @@ class Study:
     preparation: tuple[str, ...] = ()
     alignment: Alignment | None = None
     has_skull: bool = False
+    brain_found: bool = True
+    coverage: Coverage = field(default_factory=Coverage)
+    pose: Pose = field(default_factory=Pose)
     obstacle: str | None = None
     input_files: tuple[Path, ...] = ()
     label_maps: tuple[Path | zipfile.Path, ...] = ()

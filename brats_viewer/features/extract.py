@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from brats_viewer.core.geometry.boxes import Box, around, bounding_box, corner, grown, uncropped, union, within
+from brats_viewer.core.geometry.volume import spacing_along
 from brats_viewer.core.labels import TUMOUR_COMPARTMENTS, Compartment, Region
 from brats_viewer.core.study import Sequence, Study
 from brats_viewer.features import tasks
@@ -16,7 +17,7 @@ from brats_viewer.features.atlas.fit import fit_atlas
 from brats_viewer.features.atlas.regions import from_crop
 from brats_viewer.features.catalogue import CATALOGUE, FILTERED, GROUPS, ORIGINAL
 from brats_viewer.features.lesions.findings import Findings, find_lesions
-from brats_viewer.features.radiomics.geometry import principal_axes
+from brats_viewer.features.radiomics.geometry import DIRECTIONS, principal_axes
 from brats_viewer.features.radiomics.laplacian import REACH
 from brats_viewer.features.tasks import FEWEST_VOXELS, Values
 from brats_viewer.runtime.progress import Progress, no_progress
@@ -90,7 +91,7 @@ def measure(
     crop_to_atlas = None if to_atlas is None else from_crop(to_atlas, origin)
     findings, *measured = run_all(
         [
-            partial(find_lesions, crop, origin, to_atlas, _t1c_spacing_mm(study)),
+            partial(find_lesions, crop, origin, to_atlas, spacing_along(study.t1c_grid, study.grid)),
             partial(
                 tasks.measure_arrangement, crop, anatomy.brain_centre - origin, anatomy.brain_voxels, crop_to_atlas
             ),
@@ -101,7 +102,9 @@ def measure(
         features |= _by_name(values)
     if not study.shows_oedema:
         features |= dict.fromkeys(_NEED_OEDEMA)
-    return Measurements(features, findings, anatomy, regions)
+    if study.pose.in_doubt:
+        features |= dict.fromkeys(_NEED_ORIENTATION)
+    return Measurements(features, _as_scanned(findings, study, crop, origin), anatomy, regions)
 
 
 def _tumour_crop(study: Study, labels: np.ndarray) -> tuple[Box, np.ndarray]:
@@ -118,7 +121,13 @@ def needs_oedema(name: str) -> bool:
     return feature.key != "et_to_ncr" and (Compartment.OEDEMA in group.region.labels or feature.key == "TumourShare")
 
 
+def needs_orientation(name: str) -> bool:
+    group, feature = CATALOGUE[name]
+    return group.prefix == "atlas" or feature.key.endswith(DIRECTIONS)
+
+
 _NEED_OEDEMA = tuple(filter(needs_oedema, CATALOGUE))
+_NEED_ORIENTATION = tuple(filter(needs_orientation, CATALOGUE))
 _OWN_NAMES = {
     part: [name for name in CATALOGUE if name.startswith(f"{part.code}_") and (ORIGINAL in name or FILTERED in name)]
     for part in TUMOUR_COMPARTMENTS
@@ -130,9 +139,9 @@ def _anatomy(study: Study, box: Box, run_all: _RunAll) -> _Anatomy:
     box, head = grown(box, 2, shape), grown(study.brain_box, _AROUND_BRAIN_VOXELS, shape)
     t1 = next((study.scans[s].array[head].copy() for s in (Sequence.T1, Sequence.T1C) if s in study.scans), None)
     brain = study.brain[head].copy()
-    to_atlas, (centre, _, _), *filtered = run_all(
-        [partial(fit_atlas, brain, t1, corner(head), shape), partial(principal_axes, brain), *_filtering(study, box)]
-    )
+    pose = study.pose if study.brain_found else None
+    fit = partial(fit_atlas, brain, t1, corner(head), shape, pose, study.coverage.cuts)
+    to_atlas, (centre, _, _), *filtered = run_all([fit, partial(principal_axes, brain), *_filtering(study, box)])
     by_sequence = dict(zip(study.scans, filtered, strict=True))
     return _Anatomy(study, centre + corner(head), int(np.count_nonzero(brain)), to_atlas, box, by_sequence)
 
@@ -182,9 +191,13 @@ def _intensities(study: Study, sequence: Sequence, box: Box, region: np.ndarray)
     return tasks.normalised(scan.array[box][region], scan.mean, scan.deviation)
 
 
-def _t1c_spacing_mm(study: Study) -> np.ndarray:
-    """Along the working grid's axes."""
-    return np.abs(np.linalg.solve(study.grid.affine, study.t1c_grid.affine)[:3, :3]).max(axis=1)
+def _as_scanned(findings: Findings, study: Study, crop: np.ndarray, origin: np.ndarray) -> Findings:
+    """With what the scans leave unknown. `crop` holds the tumour's labels from `origin` on."""
+    findings, coverage = replace(findings, orientation_in_doubt=study.pose.in_doubt), study.coverage
+    if coverage.is_complete or not coverage.cuts_off(voxels := np.array(np.nonzero(crop)) + origin[:, None]):
+        return findings
+    lesions = tuple(replace(lesion, cut_off=coverage.cuts_off(lesion.voxels)) for lesion in findings.lesions)
+    return replace(findings, lesions=lesions, cut_off=True, lacking=coverage.sequences_lacking(voxels))
 
 
 def _by_name(values: Values) -> Features:

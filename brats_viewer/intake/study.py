@@ -3,9 +3,10 @@
 import hashlib
 from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from brats_viewer.core.adjustment import Adjustment
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.geometry.boxes import bounding_box
 from brats_viewer.core.study import SYNTHETIC_TAG, Alignment, Scan, Sequence, Study, any_shows_oedema, reference_of
@@ -27,9 +28,23 @@ from brats_viewer.runtime.worker import Caller
 NO_T1C = "There is no T1c (T1 after contrast), and the model cannot outline a tumour without one."
 
 
+class FailedAlignment(UnsureOfSequences):
+    """The reader can look at `overlay` and adjust it, or choose another series."""
+
+    def __init__(self, error: NotAligned, series: list[Series], assignment: Assignment) -> None:
+        self.overlay, failed = error.overlay, error.overlay.sequence
+        others = {sequence: each for sequence, each in assignment.items() if sequence is not failed}
+        super().__init__(f"{error} Choose another series, or none.", series, others)
+        remedy = f"To use it all the same, align it in the window, or give --align {failed.value}=accept."
+        self.args = (f"{self}\n{remedy}",)
+
+
 @dataclass(frozen=True)
 class StudyBuilder:
-    """`series` are those of `visit` in `found`. `recall` gives what is known of the scans with a fingerprint."""
+    """`series` are those of `visit` in `found`. `recall` gives what is known of the scans with a fingerprint.
+
+    `adjustments` are the reader's changes to the alignment.
+    """
 
     found: Survey
     visit: Visit
@@ -39,6 +54,7 @@ class StudyBuilder:
     stopwatch: Stopwatch
     call: Caller
     recall: Callable[[str], Alignment | None]
+    adjustments: Mapping[Sequence, Adjustment] = field(default_factory=dict)
 
     def build(self, wanted: Mapping[Sequence, str]) -> Study:
         """`wanted` is the user's choice, which stands even against the images."""
@@ -53,8 +69,7 @@ class StudyBuilder:
             try:
                 study = self._assemble(assignment, images)
             except NotAligned as error:
-                others = {sequence: series for sequence, series in assignment.items() if sequence is not error.sequence}
-                raise UnsureOfSequences(str(error), self.series, others) from error
+                raise FailedAlignment(error, self.series, assignment) from error
             return self._checked_against_images(study, assignment, set(wanted))
 
     def _assemble(self, assignment: Assignment, images: dict[Sequence, Image]) -> Study:
@@ -63,7 +78,7 @@ class StudyBuilder:
             digests = zip(images, pool.map(Image.digest, images.values()), strict=True)
             fingerprint = hashlib.sha256(b"".join(s.value.encode() + digest for s, digest in digests)).hexdigest()
             volumes = {sequence: image.volume for sequence, image in images.items()}
-            prepared = prepare(volumes, self.progress, self.call, self.recall(fingerprint))
+            prepared = prepare(volumes, self.progress, self.call, self.recall(fingerprint), self.adjustments)
             scans = dict(
                 zip(images, pool.map(lambda a: Scan.of(a, prepared.brain), prepared.arrays.values()), strict=True)
             )
@@ -95,6 +110,8 @@ class StudyBuilder:
             preparation=tuple(prepared.steps),
             alignment=prepared.alignment,
             has_skull=prepared.has_skull,
+            brain_found=not prepared.failure,
+            coverage=prepared.coverage,
             obstacle=obstacle,
             input_files=(*self.found.files, *outside),
             label_maps=tuple(self._own_label_maps(headers)),

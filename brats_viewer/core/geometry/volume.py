@@ -33,6 +33,11 @@ class Grid:
         return self.shape == other.shape and bool(farthest_apart_mm.max() < _SAME_PLACE_MM)
 
 
+def spacing_along(scan: Grid, working: Grid) -> np.ndarray:
+    """The size of `scan`'s voxels in millimetres, along each axis of the 1 mm grid `working`."""
+    return np.abs(np.linalg.solve(working.affine, scan.affine)[:3, :3]).max(axis=1)
+
+
 @dataclass(frozen=True, eq=False)
 class Volume:
     array: np.ndarray

@@ -4,10 +4,13 @@ Both show a brain on black, so a robust least-squares fit of intensities serves,
 a search by mutual information. The steps are inverse compositional: the template's gradients never change.
 """
 
+from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
 
+from brats_viewer.core.coverage import Cut
+from brats_viewer.core.pose import Pose
 from brats_viewer.features.atlas.regions import atlas_array, halved
 
 _LEVELS = ((3.0, 4), (1.5, 3), (0.7, 2))  # the blur and the sampling step, in voxels of 2 mm
@@ -19,25 +22,40 @@ _FROM_HALVED = np.array([[2, 0, 0, 0.5], [0, 2, 0, 0.5], [0, 0, 2, 0.5], [0, 0, 
 
 
 def fit_atlas(
-    brain: np.ndarray, t1: np.ndarray | None, corner: np.ndarray, shape: tuple[int, ...]
+    brain: np.ndarray,
+    t1: np.ndarray | None,
+    corner: np.ndarray,
+    shape: tuple[int, ...],
+    pose: Pose | None,
+    cuts: Iterable[Cut],
 ) -> np.ndarray | None:
     """The matrix from the working grid's voxels to the atlas', or None where the atlas does not fit.
 
     `brain` and `t1` are crops of the grid of `shape` from `corner` on. Without a T1 only the brain's form is fitted.
+    `pose` is None where `brain` is a whole head, and `cuts` are where the scans end.
     """
     from scipy import ndimage
 
+    if pose is None or pose.in_doubt:
+        return None
     form = halved(brain) * 100
-    scale = np.cbrt(form.sum() / atlas_array("brain").sum())
+    to_grid = _FROM_HALVED.copy()
+    to_grid[:3, 3] += corner
+    field = [Cut(way * np.eye(3)[axis], end) for axis in range(3) for way, end in ((-1, 0), (1, shape[axis] - 2))]
+    if pose.from_atlas is None:
+        transform = np.diag([*[np.cbrt(form.sum() / atlas_array("brain").sum())] * 3, 1])
+        transform[:3, 3] = ndimage.center_of_mass(form) - transform[0, 0] * _template_centre()
+    else:
+        transform = np.linalg.inv(to_grid) @ pose.from_atlas @ _FROM_HALVED
+        field += [Cut(cut.normal, cut.offset - 2) for cut in cuts]
+    field = [Cut(cut.normal, (cut.offset - cut.normal @ corner) / 2) for cut in field]
+    scale = np.cbrt(np.linalg.det(transform))
     if not _SCALE_LIMITS[0] < scale < _SCALE_LIMITS[1]:
         return None
     image, kind = form, "brain"
     if t1 is not None:
         image, kind = halved(t1 * brain), "t1"
         image = (100 * image / (np.median(image[form == 100]) or 1)).clip(0, 130)
-    transform = np.diag([scale, scale, scale, 1])
-    transform[:3, 3] = ndimage.center_of_mass(form) - scale * _template_centre()
-    field = np.stack([-corner, np.subtract(shape, corner) - 2])[..., None] / 2
     for blur, step in _LEVELS:
         blurred = ndimage.gaussian_filter(image, blur * scale, mode="nearest", truncate=3)
         transform = _refine(transform, blurred, field, *_samples(kind, blur, step))
@@ -48,15 +66,13 @@ def fit_atlas(
     dice = 2 * np.minimum(patient, template)[seen].sum() / max((patient + template)[seen].sum(), 1)
     if dice < _LEAST_DICE or scales[-1] < _SCALE_LIMITS[0] or scales[0] > _SCALE_LIMITS[1]:
         return None
-    to_grid = _FROM_HALVED @ transform @ np.linalg.inv(_FROM_HALVED)
-    to_grid[:3, 3] += corner
-    return np.linalg.inv(to_grid)
+    return np.linalg.inv(to_grid @ transform @ np.linalg.inv(_FROM_HALVED))
 
 
 def _refine(
     transform: np.ndarray,
     image: np.ndarray,
-    field: np.ndarray,
+    field: list[Cut],
     points: np.ndarray,
     template: np.ndarray,
     slopes: np.ndarray,
@@ -73,11 +89,11 @@ def _refine(
     return transform
 
 
-def _sample(image: np.ndarray, points: np.ndarray, field: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _sample(image: np.ndarray, points: np.ndarray, field: list[Cut]) -> tuple[np.ndarray, np.ndarray]:
     """The values, and which points the scan covers: what it cuts off is unknown, not empty."""
     from scipy import ndimage
 
-    seen = ((points[:3] >= field[0]) & (points[:3] <= field[1])).all(axis=0)
+    seen = np.logical_and.reduce([cut.depths(points[:3]) >= 0 for cut in field])
     return ndimage.map_coordinates(image, points[:3], order=1), seen
 
 

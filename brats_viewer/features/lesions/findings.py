@@ -21,6 +21,7 @@ class Lesion:
     """A piece of tumour core or, where `has_core` is false, of oedema that touches none.
 
     `diameters` is None without enhancing tumour, and `location` where the atlas does not fit. `voxels` are (3, n).
+    One that is `cut_off` reaches where the scans end, so its sizes are lower bounds.
     """
 
     volume_ml: float
@@ -32,6 +33,7 @@ class Lesion:
     least_diameter_mm: float
     voxels: np.ndarray = field(compare=False, repr=False)
     by_reader: bool = False
+    cut_off: bool = False
 
     @property
     def measurable(self) -> bool:
@@ -48,10 +50,16 @@ class Lesion:
 
 @dataclass(frozen=True)
 class Findings:
-    """`lesions` are by size, those with a core first. `specks` counts the pieces of core too small to be listed."""
+    """`lesions` are by size, those with a core first. `specks` counts the pieces of core too small to be listed.
+
+    The tumour is `cut_off` if it reaches where the scans end, or the sequences whose titles are in `lacking` do.
+    """
 
     lesions: tuple[Lesion, ...] = ()
     specks: int = 0
+    cut_off: bool = False
+    lacking: tuple[str, ...] = ()
+    orientation_in_doubt: bool = False
 
     @property
     def location(self) -> Location | None:

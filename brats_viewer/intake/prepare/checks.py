@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 # Edges agree by a third by chance. Another patient's brain stays under this, and 98% of right pairs are over it.
-_LEAST_AGREEMENT = 0.44
+LEAST_AGREEMENT = 0.44
 _MOST_DARK_SHARE = 0.025  # at most 0.01 in those patients, and over 0.05 in two whole heads
 
 
@@ -17,9 +17,10 @@ def interior(brain: np.ndarray) -> np.ndarray:
     return inner[1:-1, 1:-1, 1:-1]
 
 
-def is_aligned(first: np.ndarray, second: np.ndarray, brain: np.ndarray) -> bool:
+def agreement(first: np.ndarray, second: np.ndarray, brain: np.ndarray) -> float:
+    """How well two sequences' edges coincide in `brain`; they are aligned from `LEAST_AGREEMENT` on."""
     coarse = second[::2, ::2, ::2]
-    return _edge_agreement(first[::2, ::2, ::2], coarse, interior(brain) & (coarse != 0)) >= _LEAST_AGREEMENT
+    return _edge_agreement(first[::2, ::2, ::2], coarse, interior(brain) & (coarse != 0))
 
 
 def is_brain_of(head: np.ndarray, brain: np.ndarray) -> bool:
@@ -28,7 +29,7 @@ def is_brain_of(head: np.ndarray, brain: np.ndarray) -> bool:
 
     coarse, inside = head[::2, ::2, ::2], brain[::2, ::2, ::2]
     soft, tissue = ndimage.gaussian_filter(inside.astype(np.float32), 1), coarse[inside]
-    follows_edges = _edge_agreement(soft, coarse, np.abs(soft - 0.5) < 0.3) >= _LEAST_AGREEMENT
+    follows_edges = _edge_agreement(soft, coarse, np.abs(soft - 0.5) < 0.3) >= LEAST_AGREEMENT
     return follows_edges and bool(np.mean(tissue < 0.1 * np.median(tissue)) < 0.1)
 
 

@@ -1,38 +1,43 @@
 """Put the sequences on the working grid, aligning them and finding the brain only where that is still to do."""
 
+from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from itertools import product
 
 import numpy as np
 
+from brats_viewer.core.adjustment import Adjustment
+from brats_viewer.core.coverage import Coverage
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.geometry.boxes import bounding_box
+from brats_viewer.core.geometry.boxes import Box, bounding_box, corner
 from brats_viewer.core.geometry.packed import Packed
-from brats_viewer.core.geometry.volume import Grid, Volume
-from brats_viewer.core.study import Alignment, Sequence, reference_of
+from brats_viewer.core.geometry.volume import Grid, Volume, spacing_along
+from brats_viewer.core.study import Alignment, Sequence, farthest_mm, reference_of
 from brats_viewer.intake.prepare import checks, remote
+from brats_viewer.intake.prepare.coverage import find_coverage
 from brats_viewer.intake.prepare.grid import isotropic_grid, working_grid
+from brats_viewer.intake.prepare.head import on_zero_background, showing_skull, tissue_ml
+from brats_viewer.intake.prepare.overlay import Overlay
 from brats_viewer.runtime.cores import usable_cores
 from brats_viewer.runtime.progress import Progress
 from brats_viewer.runtime.worker import Caller
 
-BRAIN_LIMITS_ML = (500, 2200)  # a head is larger, and so is any field of view with noise around the head
+BRAIN_LIMITS_ML = (300, 2200)
 _MOST_UNSURE = 0.10  # of a brain's voxels; heads give under 0.03
 _PREPARED_OVERLAP = 0.985  # sequences that were aligned and stripped together share their outline
 _LEAST_OVERLAP = 0.25
 _FULL_COVERAGE = 0.90
-_NEGLIGIBLE_MM = 0.8
 _CUT_OFF_MM2 = 2000
+_CUT_OFF_STRIPPED_MM2 = 7000  # published sets often lack the tip of the cerebellum, over up to 5000
 SKULL_REMOVED = "skull removed"
 
 
 class NotAligned(InputError):
-    def __init__(self, sequence: Sequence, reference: Sequence) -> None:
-        self.sequence = sequence
+    def __init__(self, overlay: Overlay) -> None:
+        self.overlay = overlay
         super().__init__(
-            f"The {sequence.title} could not be aligned with the {reference.title}: it may be another patient's, "
-            "mirrored or badly degraded. Choose another series, or none."
+            f"The {overlay.sequence.title} could not be aligned with the {overlay.reference.title}: it may be "
+            "another patient's, mirrored or badly degraded."
         )
 
 
@@ -48,32 +53,49 @@ class Prepared:
     has_skull: bool = False
     failure: str | None = None
     alignment: Alignment | None = None
+    coverage: Coverage = field(default_factory=Coverage)
 
 
 def prepare(
-    volumes: dict[Sequence, Volume], progress: Progress, call: Caller, known: Alignment | None = None
+    volumes: dict[Sequence, Volume],
+    progress: Progress,
+    call: Caller,
+    known: Alignment | None = None,
+    adjustments: Mapping[Sequence, Adjustment] | None = None,
 ) -> Prepared:
-    """`known` is what was found for these very scans before."""
+    """Raises `NotAligned` for a sequence that registration fails on, unless the reader has adjusted it.
+
+    Args:
+        volumes: The scans as they were read.
+        progress: Told of each step.
+        call: Runs the steps that need ITK or torch.
+        known: What was found for these very scans before, with the reader's adjustments of then.
+        adjustments: The reader's new ones, which replace those.
+    """
+    volumes = {sequence: on_zero_background(volume) for sequence, volume in volumes.items()}
     reference = reference_of(volumes)
     fixed = volumes[reference]
     grid = working_grid(fixed.grid)
-    sizes_ml = {sequence: _tissue_ml(volume) for sequence, volume in volumes.items()}
-    has_skull = sizes_ml[reference] > BRAIN_LIMITS_ML[1]
+    adjustments = {**(known.adjustments if known else {}), **(adjustments or {})}
+    _check_adjustable(adjustments, volumes)
+    with_skull = showing_skull(volumes)
+    has_skull = reference in with_skull
 
     def search(sequences: list[Sequence], *, from_centres: bool) -> dict[Sequence, np.ndarray | None]:
         moving = [volumes[sequence] for sequence in sequences]
         found = call(remote.register, fixed, moving, from_centres, progress=progress) if moving else []
         return dict(zip(sequences, found, strict=True))
 
-    def placed(sequence: Sequence) -> np.ndarray:
-        volume, transform = volumes[sequence], transforms.get(sequence)
-        if transform is not None and _farthest_mm(transform, grid) > _NEGLIGIBLE_MM:
-            volume = Volume(volume.array, transform @ volume.affine)
-        return np.ascontiguousarray(volume.on(grid))
+    def placed(sequence: Sequence, adjustment: Adjustment | None = None) -> np.ndarray:
+        transform = (adjustment or Adjustment()).applied_to(alignment.applied(sequence, grid), grid.centre)
+        return np.ascontiguousarray(Volume(volumes[sequence].array, transform @ volumes[sequence].affine).on(grid))
 
     transforms = (
-        dict(known.transforms) if known else search(_not_yet_aligned(volumes, sizes_ml, reference), from_centres=False)
+        dict(known.transforms)
+        if known
+        else search(_not_yet_aligned(volumes, with_skull, reference), from_centres=False)
     )
+    alignment = Alignment(transforms, None, adjustments)
     progress("Preparing the scans", 0.6)
     with ThreadPoolExecutor(usable_cores()) as pool:  # more would add memory and no speed
         arrays = dict(zip(volumes, pool.map(placed, volumes), strict=True))
@@ -88,31 +110,55 @@ def prepare(
         _strip(prepared, reference, progress, call, known.brain if known else None)
     for sequence in transforms:
         progress("Checking the alignment", 0.9)
-        if not known and not _is_aligned(prepared, sequence, reference):
+        if not known and (agreement := _agreement(prepared, sequence)) < checks.LEAST_AGREEMENT:
+            first = transforms[sequence], arrays[sequence]
             transforms.update(search([sequence], from_centres=True))
             arrays[sequence] = placed(sequence)
-            if not _is_aligned(prepared, sequence, reference):
-                raise NotAligned(sequence, reference)
-        if (transform := transforms[sequence]) is not None and (
-            distance_mm := _farthest_mm(transform, grid)
-        ) > _NEGLIGIBLE_MM:
-            prepared.steps.append(f"{sequence.title} aligned ({distance_mm:.1f} mm)")
+            if (second := _agreement(prepared, sequence)) < agreement:
+                transforms[sequence], arrays[sequence] = first
+            if second < checks.LEAST_AGREEMENT and sequence not in adjustments:
+                on_grid, registered = Volume(arrays[reference], grid.affine), alignment.applied(sequence, grid)
+                raise NotAligned(Overlay(sequence, reference, on_grid, volumes[sequence], registered, Adjustment()))
+        transform = alignment.applied(sequence, grid)
+        if transform is not None and not adjustments.get(sequence, Adjustment()).from_headers:
+            prepared.steps.append(f"{sequence.title} aligned ({farthest_mm(transform, grid):.1f} mm)")
+    for sequence, adjustment in adjustments.items():
+        arrays[sequence] = placed(sequence, adjustment)
+        _note_adjustment(prepared, sequence, adjustment)
+    prepared.coverage = find_coverage(arrays, prepared.brain, has_skull, spacing_along(fixed.grid, grid))
     _note_coverage(prepared)
-    if (transforms or has_skull) and not prepared.failure:
-        prepared.alignment = known or Alignment(
-            transforms, Packed.of(prepared.brain.view(np.uint8)) if has_skull else None
-        )
+    if (transforms or has_skull or adjustments) and not prepared.failure:
+        stripped = Packed.of(prepared.brain.view(np.uint8)) if has_skull else None
+        prepared.alignment = Alignment(transforms, stripped, adjustments)
     return prepared
 
 
-def _tissue_ml(volume: Volume) -> float:
-    return int(np.count_nonzero(volume.array)) * volume.grid.voxel_mm3 / 1000
+def _check_adjustable(adjusted: Collection[Sequence], present: Collection[Sequence]) -> None:
+    for sequence in adjusted:
+        if sequence not in present:
+            raise InputError(f"There is no {sequence.title} to align.")
+        if sequence is reference_of(present):
+            raise InputError(f"The {sequence.title} cannot be moved: the other sequences are aligned with it.")
 
 
-def _not_yet_aligned(
-    volumes: dict[Sequence, Volume], sizes_ml: dict[Sequence, float], reference: Sequence
-) -> list[Sequence]:
-    fixed = volumes[reference]
+def _note_adjustment(prepared: Prepared, sequence: Sequence, adjustment: Adjustment) -> None:
+    prepared.steps.append(adjustment.describe(sequence.title))
+    if _agreement(prepared, sequence) < checks.LEAST_AGREEMENT:
+        prepared.warnings.append(
+            f"The reader set the {sequence.title}'s alignment, which the automatic check does not confirm. "
+            "An outline that relies on it may be displaced."
+        )
+
+
+def _widest_cut_mm2(prepared: Prepared, box: Box) -> int:
+    if not prepared.coverage.cuts:
+        return 0
+    voxels = 3 * np.array(np.nonzero(prepared.brain[box][::3, ::3, ::3])) + corner(box)[:, None]
+    return max(9 * int(np.count_nonzero(cut.depths(voxels) < 2.5)) for cut in prepared.coverage.cuts)
+
+
+def _not_yet_aligned(volumes: dict[Sequence, Volume], with_skull: set[Sequence], reference: Sequence) -> list[Sequence]:
+    fixed, sizes_ml = volumes[reference], {sequence: tissue_ml(volume) for sequence, volume in volumes.items()}
     on_one_grid = all(volume.grid.coincides(fixed.grid) for volume in volumes.values())
     coarse = isotropic_grid(fixed.grid, 3)
     tissue = {
@@ -129,24 +175,18 @@ def _not_yet_aligned(
                 f"The {sequence.title} and the {reference.title} do not overlap: their headers put them in different "
                 f"places. Check that they are of one study, or leave it out (--{sequence.value} none)."
             )
-        has_skull = max(sizes_ml[each] for each in pair) > BRAIN_LIMITS_ML[1]
-        if has_skull or shared < _PREPARED_OVERLAP * min(int(np.count_nonzero(tissue[each])) for each in pair):
+        smaller = min(int(np.count_nonzero(tissue[each])) for each in pair)
+        if with_skull.intersection(pair) or shared < _PREPARED_OVERLAP * smaller:
             unaligned.append(sequence)
     return unaligned
 
 
-def _farthest_mm(transform: np.ndarray, grid: Grid) -> float:
-    """How far it carries a corner of a brain-sized cube in the middle of `grid`."""
-    corners = grid.centre + np.array([[*offset, 0] for offset in product((-45, 45), repeat=3)])
-    return float(np.linalg.norm(corners @ transform.T - corners, axis=1).max())
-
-
-def _is_aligned(prepared: Prepared, sequence: Sequence, reference: Sequence) -> bool:
-    box = bounding_box(prepared.brain) or ()
+def _agreement(prepared: Prepared, sequence: Sequence) -> float:
+    box, reference = bounding_box(prepared.brain) or (), reference_of(prepared.arrays)
     first, second, brain = (
         array[box] for array in (prepared.arrays[reference], prepared.arrays[sequence], prepared.brain)
     )
-    return checks.is_aligned(first, second, brain)
+    return checks.agreement(first, second, brain)
 
 
 def _find_brain(head: np.ndarray, source: Sequence, progress: Progress, call: Caller) -> np.ndarray | str:
@@ -162,8 +202,8 @@ def _find_brain(head: np.ndarray, source: Sequence, progress: Progress, call: Ca
     ):
         return brain & (head != 0)
     return (
-        f"Removing the skull failed: the {brain_ml:.0f} mL that were found do not look like a brain. "
-        f"Check that the {source.title} shows a whole head, or supply skull-stripped scans."
+        f"Removing the skull failed: the {brain_ml:.0f} mL that were found do not look like a brain. Check that the "
+        f"{source.title} shows a whole head that lies as its header says, or supply skull-stripped scans."
     )
 
 
@@ -184,6 +224,8 @@ def _strip(prepared: Prepared, source: Sequence, progress: Progress, call: Calle
 def _note_coverage(prepared: Prepared) -> None:
     box = bounding_box(prepared.brain) or ()
     brain = prepared.brain[box]
+    if not prepared.has_skull and _widest_cut_mm2(prepared, box) > _CUT_OFF_STRIPPED_MM2:
+        prepared.warnings.append("The scans cut off part of the brain. Tumour beyond them is not measured.")
     for sequence, array in prepared.arrays.items():
         coverage = np.count_nonzero(brain & (array[box] != 0)) / np.count_nonzero(brain)
         if coverage < _LEAST_OVERLAP:
