@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from brats_viewer.core.geometry.orientation import dicom_affine
 from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.labels import Compartment, Region
 from brats_viewer.core.study import SYNTHETIC_TAG, Study
@@ -16,7 +17,7 @@ _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute
 def mesh_files(study: Study, labels: np.ndarray, call: Caller) -> dict[str, bytes]:
     """By part, in the T1c's world as LPS millimetres. An empty part, or one that no sequence shows, has none."""
     tumour, files = Packed.of(labels), {}
-    to_lps = np.diag([-1, -1, 1]) @ study.grid.affine[:3]
+    to_lps = dicom_affine(study.grid.affine)[:3]
     for part, region in PARTS.items():
         inside = region.voxels_in(tumour.values())
         if inside.any() and (study.shows_oedema or Compartment.OEDEMA not in region.labels):

@@ -8,7 +8,7 @@ from brats_viewer.ui.opener import Opener
 from brats_viewer.ui.worklist.dock import Worklist
 from brats_viewer.ui.workspace import Workspace
 
-_VOLUME_FILES = "*.nii *.nii.gz *.nrrd *.nhdr *.mha *.mhd"
+_VOLUME_FILES = "*.nii *.nii.gz *.hdr *.nrrd *.nhdr *.mha *.mhd"
 
 
 def choose_patient(parent: QWidget, workspace: Workspace, opener: Opener) -> None:
@@ -20,7 +20,10 @@ def choose_patient(parent: QWidget, workspace: Workspace, opener: Opener) -> Non
 
 def choose_patient_file(parent: QWidget, opener: Opener) -> None:
     path, _ = QFileDialog.getOpenFileName(
-        parent, "Open a zip or a four-channel file", "", f"Scans (*.zip {_VOLUME_FILES})"
+        parent,
+        "Open a patient’s zip, or one of the scans",
+        "",
+        f"Scans (*.zip *.dcm DICOMDIR {_VOLUME_FILES});;All files (*)",
     )
     if path:
         opener.open(Path(path))

@@ -58,6 +58,7 @@ class Welcome(QWidget):
         row.addStretch()
         for name, title, role in (
             ("open", "Open patient…", "primary"),
+            ("open_file", "Open a zip…", "primary"),
             ("worklist", "Open a cohort…", ""),
             ("demo", "Try the synthetic demo", ""),
         ):

@@ -1,11 +1,14 @@
 import shutil
+from unittest.mock import patch
 
 import numpy as np
+from PySide6.QtWidgets import QDialogButtonBox, QFileDialog
 
 from brats_viewer import Plane, Sequence
 from brats_viewer.ui.chooser import SequenceChooser, StudyChooser
 from tests.dicom_files import write_study
 from tests.patients import pdf_pages
+from tests.test_examinations import t1c_apart
 
 
 def asked(driver, kind):
@@ -50,6 +53,24 @@ def test_a_zip_with_two_dates_offers_the_choice(driver, tmp_path):
     driver.wait(lambda: driver.workspace.case)
     form = driver.panel.patient
     assert (form.name.text(), form.age.text(), form.about.text()) == ("Müller, Zoë", "59", "female · 2025-01-01")
+
+
+def test_a_zip_is_chosen_on_the_start_screen_and_its_examinations_are_joined(driver, tmp_path):
+    folder = t1c_apart(tmp_path / "dicom", StudyDate="20240306", AccessionNumber="B2")
+    write_study(folder / "other", enhanced=True, PatientID="H-999", PatientName="Other^Name")
+    with patch.object(QFileDialog, "getOpenFileName", return_value=(shutil.make_archive(folder, "zip", folder), "")):
+        driver.press_button("Open a zip…")
+    chooser = asked(driver, StudyChooser)
+    chooser.join.click()
+    opening = chooser.buttons.button(QDialogButtonBox.StandardButton.Open)
+    for row, selected, allowed in ((2, True, False), (2, False, False), (1, True, True)):
+        chooser.studies.item(row).setSelected(selected)
+        assert opening.isEnabled() == allowed
+    opening.click()
+    driver.wait(lambda: driver.workspace.case)
+    study = driver.workspace.case.study
+    assert (study.number, list(study.scans)) == ((1, 2), list(Sequence))
+    assert "another examination" in " ".join(study.warnings)
 
 
 def test_without_a_t1c_the_scans_are_viewed_and_drawn_on(driver, patient, tmp_path):

@@ -39,6 +39,11 @@ def affine_in_world(axes: np.ndarray, origin: np.ndarray, letters: str) -> np.nd
     return affine
 
 
+def dicom_affine(affine: np.ndarray) -> np.ndarray:
+    """The same voxel indices to DICOM's world, in which millimetres grow towards the left, posterior and superior."""
+    return _LPS @ affine
+
+
 class Letters(NamedTuple):
     """The patient's direction at each edge of a picture."""
 

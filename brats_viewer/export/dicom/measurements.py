@@ -12,6 +12,7 @@ from pydicom.uid import generate_uid
 
 from brats_viewer.case.results import Results
 from brats_viewer.core.dicom_source import MANUFACTURER
+from brats_viewer.core.geometry.orientation import dicom_affine
 from brats_viewer.core.labels import Compartment
 from brats_viewer.export.dicom.segmentation import ABNORMAL_STRUCTURE, BRAIN
 from brats_viewer.export.dicom.source import new_series
@@ -88,7 +89,7 @@ def _volumes(results: Results, image: Dataset, segmentation: hd.seg.Segmentation
 
 def _diameters(results: Results, image: Dataset) -> list[Group]:
     """Each with its line in the T1c's frame of reference."""
-    to_lps = np.diag([-1, -1, 1]) @ results.snapshot.study.grid.affine[:3]
+    to_lps = dicom_affine(results.snapshot.study.grid.affine)[:3]
     groups: list[Group] = []
     for number, lesion in enumerate(results.findings.lesions, 1):
         if (diameters := lesion.diameters) is None:

@@ -12,6 +12,7 @@ from pydicom.valuerep import DA, TM, format_number_as_ds
 
 from brats_viewer import __version__
 from brats_viewer.core.dicom_source import MANUFACTURER
+from brats_viewer.core.geometry.orientation import dicom_affine
 from brats_viewer.core.study import Study
 
 # highdicom's warnings quote a name that it finds unusual.
@@ -43,7 +44,7 @@ def source_images(study: Study) -> list[Dataset]:
             setattr(shared, keyword, value)
     shared.SOPClassUID, shared.Modality = MRImageStorage, "MR"
     shared.Columns, shared.Rows = study.t1c_grid.shape[:2]
-    steps = (np.diag([-1, -1, 1]) @ study.t1c_grid.affine[:3, :3]).T
+    steps = dicom_affine(study.t1c_grid.affine)[:3, :3].T
     spacing_mm = study.t1c_grid.spacing_mm
     directions = steps[:2] / spacing_mm[:2, None]
     shared.ImageOrientationPatient = _decimals(*directions.ravel())

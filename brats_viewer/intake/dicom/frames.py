@@ -8,7 +8,7 @@ import numpy as np
 import pydicom
 from pydicom.dataset import Dataset
 from pydicom.errors import BytesLengthException, InvalidDicomError
-from pydicom.uid import UID, ImplicitVRLittleEndian
+from pydicom.uid import UID, ImplicitVRLittleEndian, MRImageStorage
 
 from brats_viewer.intake.entries import Entry
 from brats_viewer.intake.image import DAMAGED_FILE
@@ -76,7 +76,7 @@ def read_frames(name: str, entry: Entry) -> list[Frame]:
             stream.seek(0)
             header = read_dataset(stream, pixels=False)
             # A slice that was cut off before its pixels still counts, so that it is missed.
-            is_picture = bool(stream.read(1)) or "Image" in UID(str(header.get("SOPClassUID"))).name
+            is_picture = bool(stream.read(1)) or "Image" in UID(header.get("SOPClassUID") or MRImageStorage).name
         if "Rows" not in header or "Columns" not in header:
             return []
         count = min(int(header.get("NumberOfFrames") or 1), _MOST_FRAMES)
