@@ -4,18 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import numpy as np
-
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.study import Sequence, StudyNumber
 from brats_viewer.intake.formats import EXTENSION
-from brats_viewer.intake.identify import naming
-from brats_viewer.intake.identify.file_series import series_in_file, stem_of
+from brats_viewer.intake.identify.file_series import series_in_file
+from brats_viewer.intake.identify.ranking import clearly_best, in_the_running, without_twins
 from brats_viewer.intake.identify.series import Series, Visit, list_series
 from brats_viewer.intake.identify.survey import survey
 
 LEFT_OUT = "none"
-_CLEARLY_FINER = 1.5
+_MOST_NAMED = 4
 
 Assignment = dict[Sequence, Series]
 
@@ -51,22 +49,33 @@ class UnsureOfSequences(InputError):
 def assign(series: list[Series], chosen: Assignment, settled: set[Sequence]) -> Assignment:
     """Fill in what is not `settled`. Raises `UnsureOfSequences` when names and headers leave a doubt."""
     assignment, doubts = dict(chosen), []
-    free = [each for each in series if each not in chosen.values() and not each.set_aside]
+    free = unused(series, chosen)
     for sequence in Sequence:
-        candidates = _without_twins([each for each in free if each.guess is sequence])
+        candidates = in_the_running([each for each in free if each.guess is sequence])
         if sequence not in settled and candidates:
-            best = _clearly_best(candidates)
+            best = clearly_best(candidates)
             assignment[sequence] = best or candidates[0]
             if best is None:
-                doubts.append(f"More than one series could be the {sequence.title}.")
+                doubts.append(f"More than one series could be the {sequence.title}: {titles(candidates)}.")
     missing = [sequence for sequence in Sequence if sequence not in assignment and sequence not in settled]
     if missing and any(each.guess is None and each.grid for each in free):
         doubts.append(f"No series is recognisably the {' or '.join(sequence.title for sequence in missing)}.")
-    if Sequence.T1C in missing and len(_without_twins([each for each in free if each.guess is Sequence.T1])) > 1:
-        doubts.append("No T1 is marked as made after contrast.")
+    plain = in_the_running([each for each in free if each.guess is Sequence.T1])
+    if Sequence.T1C in missing and len(plain) > 1:
+        doubts.append(f"No T1 is marked as made after contrast: {titles(plain)}.")
     if doubts or not assignment:
         raise UnsureOfSequences(" ".join(doubts) or "No sequence is assigned.", series, assignment)
     return {sequence: assignment[sequence] for sequence in Sequence if sequence in assignment}
+
+
+def unused(series: list[Series], assignment: Assignment) -> list[Series]:
+    """Those of `series` that could still be added to `assignment`."""
+    return [each for each in without_twins(series) if each not in assignment.values() and not each.set_aside]
+
+
+def titles(series: list[Series]) -> str:
+    more = ", ..." if len(series) > _MOST_NAMED else ""
+    return ", ".join(f"'{each.title}'" for each in series[:_MOST_NAMED]) + more
 
 
 def look_up(wanted: Mapping[Sequence, str], series: list[Series], visit: Visit, place: Path) -> Assignment:
@@ -96,24 +105,3 @@ def _at_path(text: str, series: list[Series], place: Path) -> list[Series]:
         return []
     outside = series_in_file(path.name, path) if EXTENSION.search(path.name) and path.is_file() else survey(path).series
     return [replace(each, key=str(path)) for each in outside]
-
-
-def _without_twins(candidates: list[Series]) -> list[Series]:
-    """The public collections keep a bias-corrected or unstripped copy beside a scan."""
-    stems = {naming.words_of(stem_of(Path(each.key).name)): each for each in candidates}
-    twins = [
-        stems[f"{stem} {ending}"] for stem in stems for ending in ("bias", "unstripped") if f"{stem} {ending}" in stems
-    ]
-    return [each for each in candidates if each not in twins]
-
-
-def _clearly_best(candidates: list[Series]) -> Series | None:
-    """The one with much the finest voxels, or of the finest the only axial one."""
-    grids = {each: each.grid for each in candidates if each.grid}
-    if len(candidates) == 1 or len(grids) < len(candidates):
-        return candidates[0] if len(candidates) == 1 else None
-    finest_mm3 = min(grid.voxel_mm3 for grid in grids.values())
-    fine = [each for each, grid in grids.items() if grid.voxel_mm3 < _CLEARLY_FINER * finest_mm3]
-    axial = [each for each in fine if np.abs(grids[each].affine[:3, grids[each].spacing_mm.argmax()]).argmax() == 2]
-    thick = all(grids[each].spacing_mm.max() > 2 for each in fine)
-    return fine[0] if len(fine) == 1 else axial[0] if len(axial) == 1 and thick else None

@@ -16,6 +16,7 @@ from brats_viewer.intake.entries import Entry, beside, stamp
 from brats_viewer.intake.formats import EXTENSION, open_volume_file
 from brats_viewer.intake.identify import naming
 from brats_viewer.intake.identify.examination_tags import examination_tags
+from brats_viewer.intake.identify.kind import is_gradient_echo, kind_of, terms
 from brats_viewer.intake.identify.series import Series, Visit
 from brats_viewer.intake.image import Image
 
@@ -27,16 +28,14 @@ def stem_of(name: str) -> str:
 def series_in_file(key: str, entry: Entry) -> list[Series]:
     """One, or four for a Decathlon file. A file that cannot be read is still listed, and fails when it is chosen."""
     stem, sidecar = stem_of(entry.name), _sidecar(entry)
-    acquisition = _acquisition(sidecar)
-    description = str(sidecar.get("SeriesDescription", ""))
-    folder = PurePosixPath(key).parent.name
-    guesses = (naming.guess_sequence(text, acquisition) for text in (f"{description} {stem}", stem_of(folder)))
-    guess, set_aside = next(filter(None, guesses), None), naming.other_kind(f"{description} {stem}")
+    name, folder = f"{sidecar.get('SeriesDescription', '')} {stem}", stem_of(PurePosixPath(key).parent.name)
+    marks, body_part = terms(sidecar.get("ImageType")), str(sidecar.get("BodyPartExamined", ""))
+    guess, set_aside, clues = kind_of(name, folder, _acquisition(sidecar), marks, body_part)
 
     def series(read: Callable[[], Image], grid: Grid | None) -> Series:
         visit, preview = _visit(entry.name, sidecar), partial(_middle_slice, read)
-        known = Series(key, key, visit, None if set_aside else guess, set_aside, grid, read, preview, stamp(entry), key)
-        return replace(known, tags=examination_tags(sidecar.get))
+        known = Series(key, key, visit, guess, set_aside, grid, read, preview, stamp(entry), key)
+        return replace(known, tags=examination_tags(sidecar.get), clues=clues)
 
     try:
         file = open_volume_file(entry)
@@ -75,8 +74,12 @@ def _sidecar(entry: Entry) -> dict[str, Any]:
 def _acquisition(sidecar: dict[str, Any]) -> naming.Acquisition:
     seconds = (sidecar.get(name) for name in ("RepetitionTime", "EchoTime", "InversionTime"))
     repetition, echo, inversion = (1000 * value if isinstance(value, int | float) else 0 for value in seconds)
-    has_agent = bool(sidecar.get("ContrastBolusIngredient") or sidecar.get("ContrastBolusAgent"))
-    return naming.Acquisition(repetition, echo, inversion, has_agent)
+    has_agent = any(naming.is_agent(sidecar.get(name)) for name in ("ContrastBolusIngredient", "ContrastBolusAgent"))
+    flip = sidecar.get("FlipAngle")
+    gradient_echo = is_gradient_echo(terms(sidecar.get("ScanningSequence")))
+    return naming.Acquisition(
+        repetition, echo, inversion, has_agent, flip if isinstance(flip, int | float) else 0, gradient_echo
+    )
 
 
 def _visit(name: str, sidecar: dict[str, Any]) -> Visit:

@@ -42,15 +42,16 @@ class Visit(NamedTuple):
 
 
 class Clues(NamedTuple):
-    """How much a series' name and headers say, which ranks it among others of its weighting.
+    """What ranks a series among others of its weighting.
 
-    It `is_named` when its name tells the weighting, and not its timing alone. `contrast_is_named` when its name says
-    before or after contrast.
+    It `is_certain` when its name or its timing fits that weighting alone. `derivation` is 0 for an original, 1 for
+    what is marked as derived and 2 for a reformat. `timing_ms` are its repetition and echo times, where known.
     """
 
-    is_named: bool = True
-    contrast_is_named: bool = False
-    is_reformat: bool = False
+    is_certain: bool = True
+    is_of_other_part: bool = False
+    derivation: int = 0
+    timing_ms: tuple[int, int] | None = None
 
 
 class Kind(NamedTuple):
