@@ -12,7 +12,7 @@ from brats_viewer.core.labels import BACKGROUND, Compartment, Region
 from brats_viewer.core.segmentation import Segmentation, Source
 from brats_viewer.core.study import Study
 from brats_viewer.intake.entries import Entry, file_on_disk
-from brats_viewer.intake.formats import EXTENSION
+from brats_viewer.intake.formats import EXTENSION, header_file
 from brats_viewer.intake.label_maps import numbering
 from brats_viewer.intake.label_maps.appearance import appearances
 from brats_viewer.intake.label_maps.label_file import LabelFile, read_label_volume
@@ -34,7 +34,7 @@ def load_label_map(path: Entry | str, study: Study, scheme_name: str | Mapping[i
     """
     answer = parse_labels(scheme_name)
     path = Path(path).expanduser() if isinstance(path, str | Path) else path
-    file = _read(path, study)
+    file = _read(header_file(path), study)
     placed = PlacedMap(file, study)
     placed.check_reaches_brain()
     proposed = numbering.schemes_named_in(file.name, study.patient_id)
@@ -55,11 +55,12 @@ def load_label_map(path: Entry | str, study: Study, scheme_name: str | Mapping[i
     # Several schemes may read a file alike, so one that only the images chose says nothing about surgery.
     stated = [*proposed, *([scheme] if scheme and not is_checked else [])]
     mask = placed.labelled(labels)
+    cautions = () if is_checked else _cautions(mask, study, is_own=bool(scheme and scheme.tag in file.description))
     return Segmentation(
         Source.FILE,
         path.name,
         Packed.of(mask),
-        notes=() if is_checked else _cautions(mask, study, is_own=bool(scheme and scheme.tag in file.description)),
+        notes=(*placed.notes, *cautions),
         path=file_on_disk(path).resolve(),
         post_treatment=Compartment.CAVITY in labels.values() or any(each.post_treatment for each in stated),
         mapping=tuple((value, int(label)) for value, label in sorted(labels.items())),

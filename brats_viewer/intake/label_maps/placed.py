@@ -10,22 +10,29 @@ from brats_viewer.core.geometry.boxes import bounding_box
 from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.labels import Compartment
 from brats_viewer.core.study import Study
+from brats_viewer.intake.formats.qform import placed_with_scans
 from brats_viewer.intake.label_maps.appearance import Appearance, appearances
 from brats_viewer.intake.label_maps.label_file import LabelFile, check_count
 
 
 class PlacedMap:
-    """`values` are those that the file uses, in order and without 0. `volumes_ml` are theirs, as in the file."""
+    """`values` are those that the file uses, in order and without 0. `volumes_ml` are theirs, as in the file.
+
+    `notes` say how it was placed, where the headers left a choice.
+    """
 
     def __init__(self, file: LabelFile, study: Study) -> None:
         self.file, self._study = file, study
         self.volumes_ml: dict[int, float] = {}
         self._layer_of: dict[int, np.ndarray] = {}
         self._on_brain_ml: dict[int, float] = {}
+        self.notes: tuple[str, ...] = ()
         for image in file.layers:
             counts = _counts(image.volume.array)
             check_count(file.name, len(counts))
-            layer = image.volume.on(study.grid, labels=True)
+            volume, note = placed_with_scans(image, study)
+            self.notes = (note,) if note else ()
+            layer = volume.on(study.grid, labels=True)
             on_brain = _counts(layer, study.brain)
             for value, count in counts.items():
                 self.volumes_ml[value] = count * image.stored_grid.voxel_mm3 / 1000
