@@ -172,16 +172,17 @@ def _against_enhancement(values: dict[Compartment, list[int]], looks: Looks, pro
     if len(levels) < len(looks):
         yield "there is no T1c to show which value enhances"
         return
-    if not values[Compartment.ENHANCING]:
-        for value, look in looks.items():
+    # A speck takes on its surroundings' brightness, so it neither rivals the enhancing value nor stands in for it.
+    rivals = [value for value, look in looks.items() if look.volume_ml >= TRACE_ENHANCEMENT_ML]
+    if not set(values[Compartment.ENHANCING]) & set(rivals):
+        unenhanced = [value for value in looks if value not in values[Compartment.ENHANCING]]
+        for value in unenhanced:
             most_share = _TRACE_SHARE if len(looks) == 1 else _MOST_STRAY_SHARE
-            if levels[value] > _ENHANCES or look.enhancing_share > most_share:
+            if levels[value] > _ENHANCES or looks[value].enhancing_share > most_share:
                 yield f"the value {value} holds tissue that enhances"
-            leads = [levels[value] - levels[other] for other in levels if other != value]
+            leads = [levels[value] - levels[other] for other in unenhanced if other != value]
             if value not in values[Compartment.OEDEMA] and min(leads, default=0) > _LEAST_LEAD:
                 yield f"the value {value} may enhance faintly"
-    # A speck takes on its surroundings' brightness, so it is no rival.
-    rivals = [value for value, look in looks.items() if look.volume_ml >= TRACE_ENHANCEMENT_ML]
     # Among all three compartments the order alone tells, however faint the contrast.
     is_complete = all(values[part] for part in TUMOUR_COMPARTMENTS) and len(rivals) == len(looks)
     for value in values[Compartment.ENHANCING]:
