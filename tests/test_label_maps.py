@@ -89,7 +89,8 @@ def test_any_numbering_under_any_name_is_right_or_a_question(study, tmp_path):
 def test_the_images_overrule_the_name(study, tmp_path, numbers, title):
     found = bv.load_label_map(save(tmp_path / "BraTS-GLI-00001-000.nii.gz", numbered(*numbers)), study)
     np.testing.assert_array_equal(found.labels.full(SHAPE), numbered(bool(numbers[0]), 2, 4))
-    assert (found.mapping_basis, found.notes) == (f"{title}, which the images agree with", ())
+    assert found.mapping_basis.startswith(f"{title}, which the images agree with") and not found.notes
+    assert ("leaves necrosis unlabelled" in found.mapping_basis) == (title == "HD-GLIO")
 
 
 def test_the_question_describes_each_value_and_its_suggestion_is_an_answer(study, tmp_path):
@@ -245,12 +246,21 @@ def test_each_kind_of_dicom_segmentation(tmp_path, kind):
         loaded(tmp_path / "cut.dcm", study)
 
 
+def test_a_dicom_segmentation_of_one_slice(tmp_path):
+    write_study(tmp_path / "in")
+    case = bv.Case(bv.load_study(tmp_path / "in"))
+    labels = LABELS * (np.arange(SHAPE[2]) == 25)
+    case.use(Segmentation(Source.MODEL, "any", Packed.of(labels)))
+    bv.write_results(bv.compute_results(case.snapshot()), tmp_path / "out")
+    np.testing.assert_array_equal(loaded(tmp_path / "out" / "segmentation.dcm", case.study), labels)
+
+
 def test_the_mapping_is_shown_and_stored(patient, tmp_path, capsys):
     path, out = save(tmp_path / "m.nii.gz", numbered(7, 8, 9)), tmp_path / "out"
     words = ["analyze", str(patient), "--mask", str(path), "--out", str(out)]
     assert main(words) == 2 and not out.exists()
     assert main([*words, "--labels", "7=ignore,8=oedema,9=enhancing"]) == 0
-    sentence = "read as 7=ignore, 8=oedema, 9=enhancing (as you gave them)"
+    sentence = "read as 7=ignore, 8=oedema, 9=enhancing (as the user gave them)"
     assert sentence in capsys.readouterr().out and sentence in " ".join(pdf_pages(out / "report.pdf"))
     assert json.loads((out / "result.json").read_text())["mask"]["labels"] == {
         "7": "ignore",

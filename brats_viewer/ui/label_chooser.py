@@ -111,7 +111,9 @@ class LabelChooser(QDialog):
         for place, each in enumerate(question.values):
             grid.addWidget(self._card(each, pictures[each.value]), *divmod(place, _COLUMNS), Qt.AlignmentFlag.AlignTop)
         scroller.setWidget(cards)
-        cause = label(question.cause, "strong", wrap=True)
+        is_prefilled = any(each.suggestion is not None for each in question.values)
+        advice = " Check each choice against its pictures." if is_prefilled else ""
+        cause = label(question.cause + advice, "strong", wrap=True)
         column = QVBoxLayout(self)
         for widget in (cause, scroller, self.buttons):
             column.addWidget(widget)

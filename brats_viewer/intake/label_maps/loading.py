@@ -42,10 +42,10 @@ def load_label_map(path: Entry | str, study: Study, scheme_name: str | Mapping[i
     scheme, is_checked = None, False
     if meanings := _stated_meanings(file, placed.values, answer):
         labels = _labels_of(meanings, placed)
-        basis = "as you gave them" if answer.meanings or answer.others is not None else "by the segments' names"
+        basis = "as the user gave them" if answer.meanings or answer.others is not None else "by the segments' names"
     elif answer.scheme:
         scheme = answer.scheme
-        labels, basis = _by_given_scheme(placed, scheme), f"{scheme.title}, as you gave it"
+        labels, basis = _by_given_scheme(placed, scheme), f"{scheme.title}, as the user gave it"
     else:
         scheme, tagged = _settled(placed, proposed)
         labels, is_checked = scheme.mapping(placed.values), not tagged
@@ -55,6 +55,8 @@ def load_label_map(path: Entry | str, study: Study, scheme_name: str | Mapping[i
     # Several schemes may read a file alike, so one that only the images chose says nothing about surgery.
     stated = [*proposed, *([scheme] if scheme and not is_checked else [])]
     mask = placed.labelled(labels)
+    if scheme and Compartment.NECROSIS not in scheme.meanings:
+        basis += "; it leaves necrosis unlabelled, so the core and whole tumour lack it"
     cautions = () if is_checked else _cautions(mask, study, is_own=bool(scheme and scheme.tag in file.description))
     return Segmentation(
         Source.FILE,
@@ -131,12 +133,15 @@ def _settled(placed: PlacedMap, proposed: list[LabelScheme]) -> numbering.Number
     if is_all_seen and (settled := numbering.settle_numbering(looks, proposed, placed.file.description)):
         return settled
     cause = "the images confirm none of the known numberings"
+    likeliest = numbering.likeliest_labels(looks)
     named = next((scheme for scheme in proposed if all(map(scheme.covers, placed.values))), None)
     if len(placed.values) == 1:
         cause = "its only value may be one compartment or the whole tumour"
     elif named and (reason := numbering.objection(named.mapping(looks), looks, proposed=True)):
         cause = f"the name suggests {named.title}, but {reason}"
-    raise question_about(placed, cause, numbering.likeliest_labels(looks))
+    elif likeliest and (reason := numbering.objection(likeliest, looks)):
+        cause = reason
+    raise question_about(placed, cause, likeliest)
 
 
 def _cautions(mask: np.ndarray, study: Study, is_own: bool) -> tuple[str, ...]:

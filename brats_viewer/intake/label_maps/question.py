@@ -15,7 +15,7 @@ ON_HEALTHY_BRAIN = (
 )
 WHOLE_TUMOUR = (
     "A whole tumour under one value cannot be measured, since nothing says which part enhances or is necrotic. "
-    "Let the model outline the compartments instead."
+    "If this is one, let the model outline the compartments instead."
 )
 
 
