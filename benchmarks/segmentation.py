@@ -46,11 +46,9 @@ def mean_seconds(work: Callable[[Study], object], studies: list[Study]) -> float
     return statistics.mean(times)
 
 
-def ours(model: str, studies: list[Study], *, float32: bool = False, plain: bool = False) -> float:
+def ours(model: str, studies: list[Study], *, plain: bool = False) -> float:
     options = SegmentationOptions(model, "cpu")
     with ExitStack() as changes:
-        if float32 or plain:
-            changes.enter_context(patch.object(inference, "precision_on", lambda device: torch.float32))
         if plain:
             changes.enter_context(PLAIN[model])
         inference._loaded.clear()
@@ -87,10 +85,9 @@ def main(patients: str, cascade_files: str | None = None) -> None:
         for model in ("pixelnet", "cascade") if cascade_files else ("pixelnet",):
             rows.append((model, studies[1:2], {"plain": ours(model, studies[1:2], plain=True)}))
         for model, timed, peers in rows:
-            for title, float32 in ((model, False), (f"{model} in float32", True)):
-                seconds = ours(model, timed, float32=float32)
-                ratios = "; ".join(f"{peer} {theirs:.2f} s, {theirs / seconds:.1f}x" for peer, theirs in peers.items())
-                print(f"{title}: {seconds:.2f} s; {ratios}", flush=True)
+            seconds = ours(model, timed)
+            ratios = "; ".join(f"{peer} {theirs:.2f} s, {theirs / seconds:.1f}x" for peer, theirs in peers.items())
+            print(f"{model}: {seconds:.2f} s; {ratios}", flush=True)
 
 
 if __name__ == "__main__":

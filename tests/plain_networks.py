@@ -7,8 +7,6 @@ from torch.nn import functional
 class PlainAnisotropicNet:
     """3D convolutions in float32, on the weights in TensorFlow's layout."""
 
-    precision = torch.float32
-
     def __init__(self, weights, *_):
         self.weights = weights
 

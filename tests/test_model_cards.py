@@ -27,7 +27,8 @@ def test_the_built_in_cards_state_their_weights_hashes():
     for name in ("unet", "pixelnet"):
         card = library.find_card(name)
         assert card.published_sha256 == hashlib.sha256(card.weights.read_bytes()).hexdigest()
-    assert library.find_card("cascade").sha256 == cards.joint_sha256(list(CHECKSUMS.values()))
+    lines = "".join(f"{checksum}\n" for checksum in CHECKSUMS.values())
+    assert library.find_card("cascade").sha256 == hashlib.sha256(lines.encode()).hexdigest()
 
 
 def test_weights_that_are_not_the_cards_are_refused(patient, tmp_path, monkeypatch):

@@ -14,14 +14,12 @@ from brats_viewer.cli import main
 from brats_viewer.core.errors import Cancelled
 from brats_viewer.core.labels import NESTED_REGIONS
 from brats_viewer.demo.phantom import generate_phantom
-from brats_viewer.segmentation import inference
 from brats_viewer.segmentation.labelling import to_labels
 from brats_viewer.segmentation.models import library
 from brats_viewer.segmentation.models.cards import Network
 from brats_viewer.segmentation.models.cascade_files import file_name
 from brats_viewer.segmentation.models.checkpoints import file_content
 from brats_viewer.segmentation.models.installing import fetch_cascade, import_model
-from brats_viewer.segmentation.models.plan import plan_for
 from brats_viewer.segmentation.networks import anisotropic, monai, pixelnet
 from brats_viewer.training.segmentation.patients import cohort_patients
 from tests.model_files import SHIPPED_UNET, serving, write_random_cascade
@@ -65,7 +63,7 @@ def test_a_model_that_is_unknown_or_not_installed_is_refused_with_the_remedy(pat
 
 
 def test_pixelnet_has_18_blocks_and_its_shortcut_equals_the_hypercolumns():
-    network = pixelnet.load(library.find_card("pixelnet"), "cpu", torch.float32)
+    network = pixelnet.load(library.find_card("pixelnet"), "cpu")
     assert sum(map(len, network.stages)) == 18
     slices = torch.randn(2, 4, 64, 96, generator=torch.Generator().manual_seed(0))
     sampled = network(slices, torch.arange(64 * 96).expand(2, -1))
@@ -96,7 +94,7 @@ def test_the_cascades_network_equals_the_plain_one(cascade_files, stage, monkeyp
     monkeypatch.setattr(anisotropic, "_SLAB_PIXELS", 2000)
     weights = anisotropic.read_weights(cascade_files / file_name(stage, ""), stage)
     slices = torch.randn(13, 4, 24, 28, generator=torch.Generator().manual_seed(0))
-    fast = anisotropic.AnisotropicNet(weights, "cpu", torch.float32)(slices, lambda: None)
+    fast = anisotropic.AnisotropicNet(weights, "cpu")(slices, lambda: None)
     assert fast.std() > 0.02
     torch.testing.assert_close(fast, PlainAnisotropicNet(weights)(slices), atol=1e-3, rtol=0)
 
@@ -156,7 +154,6 @@ def test_monais_bundle_is_imported_and_run_as_the_bundle_runs_it(bundle, patient
         assert main(["models", "import", str(source)]) == 0
     assert installed() == ["monai.safetensors"]
     monkeypatch.setattr(monai, "_WINDOW", (64, 64, 48))
-    monkeypatch.setattr(inference, "precision_on", lambda device: torch.float32)
     study = load_study(patient)
     images = np.array([study.scans[Sequence(s)].array[study.brain_box] for s in ("t1c", "t1", "t2", "flair")], "f4")
     with torch.no_grad():
@@ -187,17 +184,16 @@ def test_a_checkpoint_that_would_run_code_is_refused(tmp_path, capsys):
 
 
 def test_an_outline_of_most_of_the_brain_is_called_a_failure(patient, tmp_path):
-    certain = {"head.bias": torch.full((24,), 99.0), "coarse_head.bias": torch.full((3,), 99.0)}
+    certain = {"head.bias": torch.full((32,), 99.0), "coarse_head.bias": torch.full((4,), 99.0)}
     save_file(load_file(SHIPPED_UNET) | certain, tmp_path / "broken.safetensors")
-    assert (
-        "has failed" in segment(load_study(patient), SegmentationOptions(str(tmp_path / "broken.safetensors"))).notes[0]
-    )
+    doubts = segment(load_study(patient), SegmentationOptions(str(tmp_path / "broken.safetensors"))).doubts
+    assert "covers 100% of the brain" in doubts[0]
 
 
 def test_files_that_are_no_model_are_refused(tmp_path, capsys):
     weights = load_file(SHIPPED_UNET)
     save_file(weights | {"head.bias": torch.zeros(5)}, tmp_path / "narrow.safetensors")
-    save_file(weights | {"head.bias": torch.full((24,), torch.nan)}, tmp_path / "nan.safetensors")
+    save_file(weights | {"head.bias": torch.full((32,), torch.nan)}, tmp_path / "nan.safetensors")
     save_file({"x": torch.zeros(1)}, tmp_path / "other.safetensors")
     (tmp_path / "newer.safetensors").write_bytes(file_content({}, {"format_version": 99}))
     (tmp_path / "cut.safetensors").write_bytes(SHIPPED_UNET.read_bytes()[:99999])
@@ -221,17 +217,10 @@ def test_imported_weights_get_a_free_name_and_say_that_they_are_unproven(patient
     assert main(["models", "remove", "unet"]) == 2
 
 
-def test_accurate_averages_what_is_installed_and_the_default_never_changes(cascade_files, tmp_path, patient):
-    def members(model, device="cpu", sequences=tuple(Sequence)):
-        return {card.name: round(share, 2) for card, share in plan_for(model, device, sequences).shares.items()}
-
-    assert segment(load_study(patient), SegmentationOptions("accurate")).name == "Accurate: unet + pixelnet"
+def test_accurate_is_the_default_network_over_more_flips_whatever_is_installed(cascade_files, patient):
+    study, options = load_study(patient), SegmentationOptions("accurate")
+    default, before = segment(study), segment(study, options)
     import_model(cascade_files)
-    for name, dice in {"poor": 0.5, "good": 0.9}.items():
-        content = file_content(load_file(SHIPPED_UNET), {"network": "unet", "dice": {"Patient 1": [dice] * 3}})
-        (tmp_path / f"{name}.safetensors").write_bytes(content)
-        import_model(tmp_path / f"{name}.safetensors")
-    assert members("accurate") == {"unet": 0.29, "pixelnet": 0.14, "cascade": 0.29, "good": 0.29}
-    assert list(members("accurate", sequences=list(Sequence)[1:])) == ["unet", "pixelnet", "good"]
-    assert members("auto") == {"unet": 1}
-    assert members("auto", "cuda") == {"unet": 0.67, "pixelnet": 0.33}
+    assert segment(study, options) == before
+    assert before.model_sha256 == default.model_sha256
+    assert before.probabilities != default.probabilities

@@ -41,14 +41,10 @@ def test_dice_on_real_patients_is_the_cards(real_data, tmp_path):
             dice_by_region(read(tmp_path / patient.name / "segmentation.nii.gz"), np.where(experts == 3, 4, experts))
         )
     assert len(scores) == 7
-    assert (np.mean(scores, axis=0) >= np.array([0.897, 0.802, 0.799]) - 0.005).all()
+    assert (np.mean(scores, axis=0) >= [0.913, 0.737, 0.816]).all()
 
 
-@pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16])
-def test_the_phantoms_tumour_is_found(phantom, monkeypatch, precision):
-    if precision is torch.bfloat16 and inference.precision_on("cpu") is not precision:
-        pytest.skip("this CPU has no bfloat16 instructions")
-    monkeypatch.setattr(inference, "precision_on", lambda device: precision)
+def test_the_phantoms_tumour_is_found(phantom):
     study = load_study(phantom)
     found = segment(study, SegmentationOptions(device="cpu")).labels.full(study.grid.shape)
     assert min(dice_by_region(found, generate_phantom().labels)) > 0.8
@@ -76,28 +72,29 @@ def test_specks_go_small_lesions_stay_and_a_trace_of_enhancement_is_told():
     probabilities[:, 20:23, 20:23, 20:23] = 255
     labels, notes = labelled(probabilities)
     assert np.bincount(labels.ravel()).tolist()[1:] == [27]
-    assert "27 mm³" in notes[0]
+    assert "27 mm³" in notes[-1]
 
 
-def test_a_gpu_out_of_memory_falls_back_to_the_cpu(patient, monkeypatch):
-    on_cpu, tried = inference._carry_out, []
+def test_a_gpu_that_fails_changes_nothing_but_the_device(patient, monkeypatch):
+    study, on_cpu, tried = load_study(patient), inference.predict_on, []
+    expected = segment(study, SegmentationOptions(device="cpu"))
 
-    def carry_out(plan, *arguments):
-        tried.append(plan.device)
-        if plan.device == "cuda":
+    def predict_on(device, card, *arguments):
+        tried.append((device, card.name))
+        if device == "cuda":
             raise torch.OutOfMemoryError("CUDA out of memory")
-        return on_cpu(plan, *arguments)
+        return on_cpu(device, card, *arguments)
 
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(inference, "_carry_out", carry_out)
-    assert segment(load_study(patient)).device == "cpu"
-    assert tried == ["cuda", "cpu"]
+    monkeypatch.setattr(inference, "predict_on", predict_on)
+    assert segment(study) == expected
+    assert tried == [("cuda", "unet"), ("cpu", "unet")]
 
 
 @pytest.mark.skipif(not (torch.cuda.is_available() or torch.backends.mps.is_available()), reason="there is no GPU")
 def test_the_gpu_agrees_with_the_cpu(phantom):
     study = load_study(phantom)
-    on_gpu, on_cpu = (segment(study, SegmentationOptions("unet", device)) for device in ("auto", "cpu"))
+    on_gpu, on_cpu = (segment(study, SegmentationOptions(device=device)) for device in ("auto", "cpu"))
     assert on_gpu.device != "cpu"
     assert (
         min(dice_by_region(*(segmentation.labels.full(study.grid.shape) for segmentation in (on_gpu, on_cpu)))) >= 0.995
@@ -141,28 +138,6 @@ def test_a_mirrored_healthy_hemisphere_has_no_lesion(real_data, tmp_path):
     half = next(side for side in (np.s_[:120], np.s_[:119:-1]) if not labels[side].any())
     healthy = {name: np.concatenate([scan.array[half], scan.array[half][::-1]]) for name, scan in study.scans.items()}
     assert not segment(load_study(write_images(tmp_path, healthy))).labels.values().any()
-
-
-def test_the_lowered_threshold_widens_lesions_but_makes_none():
-    probabilities = np.zeros((3, 30, 30, 30), np.uint8)
-    probabilities[0, :8, :8, :8] = probabilities[:, 20:, 20:, 20:] = 140
-    probabilities[0, 25, 25, 25] = 160
-    labels, notes = labelled(probabilities)
-    assert np.bincount(labels.ravel()).tolist()[1:] == [1000]
-    assert "trace" in notes[0]
-
-
-@pytest.mark.parametrize(
-    ("radius", "seen", "estimated"), [(16, 0, True), (16, 2, False), (16, 1, False), (10, 0, False)]
-)
-def test_a_core_is_estimated_only_in_a_large_lesion_with_none_and_no_enhancement(radius, seen, estimated):
-    distance = np.linalg.norm(np.indices((40, 40, 40)) - 19.7, axis=0)
-    probabilities = np.zeros((3, 40, 40, 40), np.uint8)
-    probabilities[0, distance < radius] = 255
-    probabilities[1 : 1 + seen, distance < (3.5 if seen == 2 else 6)] = 255
-    labels, notes = labelled(probabilities)
-    assert any("estimate" in note for note in notes) == estimated
-    assert (0.35 < np.mean(labels[labels > 0] == 1) <= 0.45) == estimated
 
 
 def test_without_t2_and_flair_a_helper_process_outlines_only_the_core(phantom):

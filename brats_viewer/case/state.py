@@ -43,7 +43,6 @@ class Case:
     `notes` tell the reader how a command came by this state. They are not stored.
     """
 
-    clinical = _Entry[Clinical]()
     remarks = _Entry[Remarks]()
     drawn_diameters = _Entry[tuple[Diameters, ...]]()
     survival_choice = _Entry[SurvivalChoice]()
@@ -61,6 +60,25 @@ class Case:
         self._compared = (-1, False)
         self.was_signed = False
         self.notes: tuple[str, ...] = ()
+
+    @property
+    def clinical(self) -> Clinical:
+        """Saying whether the scan is post-operative changes a model's outline to suit, and keeps the corrections."""
+        return self._clinical
+
+    @clinical.setter
+    def clinical(self, clinical: Clinical) -> None:
+        answer_changed = bool(clinical.postoperative) != bool(self._clinical.postoperative)
+        self.recall_clinical(clinical)
+        suited = self.mask.segmentation.for_scan(bool(clinical.postoperative))
+        if answer_changed and suited is not self.mask.segmentation:
+            self.mask.rebase(suited)
+
+    def recall_clinical(self, clinical: Clinical) -> None:
+        """Set `clinical` and leave the mask as it is, as when both are restored."""
+        if clinical != self._clinical:
+            self._clinical = clinical
+            self.announce()
 
     @property
     def sign_off(self) -> SignOff | None:
@@ -101,7 +119,8 @@ class Case:
 
     def use(self, segmentation: Segmentation) -> None:
         """Replace the mask with a model's outline or a label map, undoably."""
-        self.mask.replace(segmentation)
+        postoperative = self.clinical.postoperative
+        self.mask.replace(segmentation if postoperative is None else segmentation.for_scan(postoperative))
         self.follow_segmentation()
 
     def follow_segmentation(self) -> None:

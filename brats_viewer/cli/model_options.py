@@ -6,7 +6,7 @@ from brats_viewer.segmentation.options import DEFAULT_OPTIONS, DEVICES, Segmenta
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
-    names = "one that 'brats-viewer models list' shows; by default unet, or accurate on an NVIDIA GPU"
+    names = "one that 'brats-viewer models list' shows; by default unet"
     parser.add_argument("--model", metavar="NAME", default=DEFAULT_OPTIONS.model, help=names)
     add_device_option(parser)
 

@@ -1,9 +1,10 @@
 """A whole mask as a model or a file gave it, before any correction."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -27,7 +28,8 @@ class Segmentation:
     `model_sha256` and `model_version` are those on the model's card; masks stored by 0.2.0 have neither.
     `doubts` are the reasons to think that the model failed. `post_treatment` says that the labels are those of a
     scan after surgery. A model labels such a scan differently, and `other_labels` and `other_notes` are what it would
-    have given had `post_treatment` been the opposite.
+    have given had `post_treatment` been the opposite. `large_cavity_ml` is zero unless the model saw a cavity
+    larger than those that it sees falsely.
 
     `mapping` pairs each value of a file with the label that it was read as, 0 if ignored, and `mapping_basis` says
     what decided that.
@@ -48,6 +50,20 @@ class Segmentation:
     other_notes: tuple[str, ...] = ()
     mapping: tuple[tuple[int, int], ...] = ()
     mapping_basis: str = ""
+    large_cavity_ml: float = 0.0
+
+    def for_scan(self, postoperative: bool) -> Self:
+        """The model's outline for a scan that is `postoperative`, or is not. Other outlines stay as they are."""
+        if self.other_labels is None or postoperative == self.post_treatment:
+            return self
+        return replace(
+            self,
+            labels=self.other_labels,
+            notes=self.other_notes,
+            post_treatment=postoperative,
+            other_labels=self.labels,
+            other_notes=self.notes,
+        )
 
 
 NO_SEGMENTATION = Segmentation(Source.NONE, "", Packed.of(np.zeros((1, 1, 1), np.uint8)))

@@ -64,14 +64,13 @@ def _window() -> Finding:
 def _gpu() -> Finding:
     import torch
 
-    from brats_viewer.runtime.precision import precision_on
     from brats_viewer.segmentation.inference import choose_device
 
     device = choose_device("auto")
     if device != "cpu":
         return Finding(torch.cuda.get_device_name() if device == "cuda" else "Apple's GPU")
     why = "none that torch can use" if torch.version.cuda else "this torch is built without CUDA"
-    return Finding(f"None ({why}). Networks run on the CPU, in {str(precision_on(device)).removeprefix('torch.')}.")
+    return Finding(f"None ({why}). Networks run on the CPU.")
 
 
 def _opengl() -> Finding:

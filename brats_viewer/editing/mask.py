@@ -110,6 +110,13 @@ class Mask:
         difference[within(segmentation.labels.box, box)] ^= segmentation.labels.values()
         self.replay(Packed.of(difference, box), segmentation)
 
+    def rebase(self, segmentation: Segmentation) -> None:
+        """Change to `segmentation` wherever the reader has not corrected the present one, as one undo step."""
+        self.end_stroke()
+        box = union([segmentation.labels.box, self.segmentation.labels.box])
+        old, new = (each.labels.full(self._labels.shape)[box] for each in (self.segmentation, segmentation))
+        self.replay(Packed.of((old ^ new) * (self._labels[box] == old), box), segmentation)
+
     def replay(self, difference: Packed, segmentation: Segmentation) -> None:
         """Make a step that an observer heard."""
         step = _Step(difference, self.segmentation, segmentation)

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -10,23 +10,8 @@ import numpy as np
 from brats_viewer.core.geometry.pieces import find_pieces, largest_piece, remove_pieces_under
 from brats_viewer.core.labels import Compartment, Region
 from brats_viewer.core.segmentation import LIKELY
-
-
-@dataclass(eq=False)
-class Draft:
-    """A mask while it is cleaned. `probabilities`, in 255ths, are shaped as `labels`; `notes` are for the reader."""
-
-    labels: np.ndarray
-    probabilities: Mapping[Region, np.ndarray]
-    notes: list[str] = field(default_factory=list)
-
-    @property
-    def tumour(self) -> np.ndarray:
-        return Region.WHOLE.voxels_in(self.labels)
-
-    def keep_tumour(self, kept: np.ndarray) -> None:
-        """Erase the tumour outside `kept`."""
-        self.labels[self.tumour & ~kept] = 0
+from brats_viewer.segmentation.draft import Draft
+from brats_viewer.segmentation.enhancement import check_against_t1
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,41 +101,27 @@ def _tell_removed(draft: Draft, removed: np.ndarray, rule: str) -> None:
         draft.notes.append(f"{rule}: it removed {several} of {sizes.max():.3f} mL. Check for separate lesions.")
 
 
-def _relabel_trace(draft: Draft, least_mm3: float, probability: float = 0.5) -> None:
+def _relabel_trace(draft: Draft, least_mm3: float) -> None:
     enhancing = draft.labels == Compartment.ENHANCING
-    enhancing_mm3 = np.count_nonzero(enhancing)
-    sure = draft.probabilities[Region.ENHANCING][enhancing] >= round(255 * probability)
-    if enhancing_mm3 and np.count_nonzero(sure) < least_mm3:
+    if 0 < (enhancing_mm3 := np.count_nonzero(enhancing)) < least_mm3:
         draft.labels[enhancing] = Compartment.NECROSIS
         draft.notes.append(
             f"A trace of possible enhancement ({enhancing_mm3} mm³) was labelled non-enhancing. Check the T1c."
         )
 
 
-def _estimate_core(draft: Draft, probability: float, smallest_mm3: float, least_share: float, share: float) -> None:
-    """A glioma is never oedema alone. Where the model misses a non-enhancing core, depth is a better guide."""
-    whole, chances = draft.tumour, draft.probabilities[Region.CORE]
-    whole_mm3, core_mm3 = np.count_nonzero(whole), np.count_nonzero(chances[whole] >= round(255 * probability))
-    if whole_mm3 < smallest_mm3 or core_mm3 >= least_share * whole_mm3 or Compartment.ENHANCING in draft.labels:
-        return
-    from scipy import ndimage
-
-    depth = ndimage.distance_transform_edt(whole)
-    core = depth > np.quantile(depth[whole], 1 - share)
-    if core.any():
-        draft.labels[core] = Compartment.NECROSIS
-        chances[core] = np.maximum(chances[core], LIKELY)
-        draft.notes.append(
-            "The model saw no core in this non-enhancing lesion, as happens with low-grade gliomas. Its innermost part "
-            "was labelled non-enhancing tumour as an estimate: check that border, and the core's volume."
-        )
+def _drop_small_cavities(draft: Draft, smallest_mm3: float) -> None:
+    cavity = draft.labels == Compartment.CAVITY
+    if cavity.any():
+        draft.labels[cavity & ~remove_pieces_under(cavity, round(smallest_mm3))] = 0
 
 
 _STEPS: dict[str, Callable[..., None]] = {
+    "check_against_t1": check_against_t1,
     "drop_specks": _drop_specks,
     "drop_unconvincing": _drop_unconvincing,
+    "drop_small_cavities": _drop_small_cavities,
     "keep_largest": _keep_largest,
     "clean_as_wang": _clean_as_wang,
     "relabel_trace": _relabel_trace,
-    "estimate_core": _estimate_core,
 }

@@ -1,6 +1,8 @@
-"""Run a model on the best device that there is."""
+"""Run a model on the best device that there is. The device decides the time that it takes, and nothing else."""
 
 import math
+from collections.abc import Collection
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -12,30 +14,29 @@ import torch
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.labels import NESTED_REGIONS, Region
 from brats_viewer.core.study import Sequence
-from brats_viewer.runtime.precision import precision_on
+from brats_viewer.runtime.precision import plain_float32
 from brats_viewer.runtime.progress import Progress
 from brats_viewer.segmentation.inputs import Inputs
-from brats_viewer.segmentation.models.cards import Card, file_sha256
-from brats_viewer.segmentation.models.plan import Plan, plan_for
-from brats_viewer.segmentation.networks import part
+from brats_viewer.segmentation.models.cards import Card, Network, file_sha256
+from brats_viewer.segmentation.models.library import installed_card
 from brats_viewer.segmentation.options import SegmentationOptions
+from brats_viewer.segmentation.prediction import Prediction
 
 DEVICE_TITLES = {"cpu": "CPU", "cuda": "GPU", "mps": "Apple GPU"}
+_NEED_EVERY_SEQUENCE = (Network.CASCADE, Network.MONAI)
 _MOST_LOADED = 8
-_loaded: dict[tuple[Path | None, str, str, torch.dtype], Any] = {}
-"""Networks by file, hash, device and precision."""
+_loaded: dict[tuple[Path, str, str], Any] = {}
+"""Networks by file, hash and device."""
 
 
 def warm_up(options: SegmentationOptions, progress: Progress) -> None:
-    """Load the networks before they are needed."""
-    device = choose_device(options.device)
-    for card in plan_for(options.model, device).shares:
-        _network(card, device)
+    """Load the network that `options` choose before it is needed."""
+    _network(installed_card(options.model), choose_device(options.device))
 
 
 def check(card: Card, progress: Progress) -> None:
-    """Raises `InputError` unless the weights load."""
-    _module(card.network).load(card, "cpu", torch.float32)
+    """Raises `InputError` unless the weights of `card` load."""
+    _module(card.network).load(card, "cpu")
 
 
 def predict(
@@ -43,26 +44,52 @@ def predict(
     ceilings: dict[Sequence, float],
     options: SegmentationOptions,
     progress: Progress,
-) -> tuple[dict[Region, np.ndarray], Plan]:
-    """The probabilities of each region in 255ths, and what gave them.
+) -> Prediction:
+    """Run the model that `options` choose. If a GPU fails, the same model runs on the CPU.
 
     `images` are cropped to the brain, in LPS order at 1 mm; `ceilings` are their 99.97th percentiles.
     """
-    plan = plan_for(options.model, choose_device(options.device), images)
+    card, device = installed_card(options.model), choose_device(options.device)
+    _check_sequences(card, images)
     try:
-        return _carry_out(plan, images, ceilings, progress), plan
+        return predict_on(device, card, images, ceilings, progress)
     except RuntimeError as error:
         # CUDA, cuDNN and Metal each report exhausted memory in their own way, all as a RuntimeError.
-        if plan.device == "cpu":
+        if device == "cpu":
             raise
         progress(f"The GPU failed ({type(error).__name__}); changing to the CPU", 0.1)
     _loaded.clear()
-    getattr(torch, plan.device).empty_cache()
-    plan = plan_for(options.model, "cpu", images)
-    return _carry_out(plan, images, ceilings, progress), plan
+    with suppress(RuntimeError):  # after some errors CUDA answers every call with the same one
+        getattr(torch, device).empty_cache()
+    return predict_on("cpu", card, images, ceilings, progress)
+
+
+@torch.inference_mode()
+def predict_on(
+    device: str, card: Card, images: dict[Sequence, np.ndarray], ceilings: dict[Sequence, float], progress: Progress
+) -> Prediction:
+    """Run the model of `card` on `device`. `images` and `ceilings` are those of `predict`."""
+
+    def advance(done: float) -> None:
+        progress(f"Outlining the tumour on the {DEVICE_TITLES[device]}", 0.2 + 0.7 * done)
+
+    network, settings = _network(card, device), card.settings
+    advance(0)
+    inputs = Inputs.on(device, images, ceilings)
+    with plain_float32():
+        found = _module(card.network).predict(network, settings, inputs, advance)
+    probabilities = {}
+    for region in (*NESTED_REGIONS, Region.CAVITY):
+        if region in settings.outputs:
+            values = _centred(found.probabilities[settings.outputs.index(region)], settings.thresholds[region])
+            levels = values.mul(255).round_().to(torch.uint8).mul_(inputs.brain[found.box])
+            probabilities[region] = np.zeros(inputs.brain.shape, np.uint8)
+            probabilities[region][found.box] = levels.cpu().numpy()
+    return Prediction(probabilities, found.disagreement, card, device)
 
 
 def choose_device(wanted: str) -> str:
+    """`wanted` is one of `DEVICES`. Raises `InputError` if there is no such device."""
     available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if wanted == "auto":
         return next(device for device, is_there in available.items() if is_there)
@@ -71,43 +98,28 @@ def choose_device(wanted: str) -> str:
     return wanted
 
 
-def _module(network: str | None) -> ModuleType:
+def _check_sequences(card: Card, sequences: Collection[Sequence]) -> None:
+    missing = [sequence.title for sequence in Sequence if sequence not in sequences]
+    if missing and card.network in _NEED_EVERY_SEQUENCE:
+        raise InputError(
+            f"The model '{card.name}' needs all four sequences, and there is no {' and no '.join(missing)}. "
+            "The default model works without."
+        )
+
+
+def _module(network: Network) -> ModuleType:
     return import_module(f"brats_viewer.segmentation.networks.{network}")
 
 
 def _network(card: Card, device: str) -> Any:
-    key = (card.weights, card.sha256, device, precision_on(device))
+    key = (card.weights, card.sha256, device)
     if key not in _loaded:
-        if card.weights and card.weights.is_file() and file_sha256(card.weights) != card.sha256:
+        if card.weights.is_file() and file_sha256(card.weights) != card.sha256:
             raise InputError(f"The weights of '{card.name}' are not those on its card. Install BraTS Viewer again.")
         if len(_loaded) == _MOST_LOADED:
             _loaded.clear()
-        _loaded[key] = _module(card.network).load(card, device, precision_on(device))
+        _loaded[key] = _module(card.network).load(card, device)
     return _loaded[key]
-
-
-@torch.inference_mode()
-def _carry_out(
-    plan: Plan, images: dict[Sequence, np.ndarray], ceilings: dict[Sequence, float], progress: Progress
-) -> dict[Region, np.ndarray]:
-    def advance(done: float) -> None:
-        progress(f"Outlining the tumour on the {DEVICE_TITLES[plan.device]}", 0.2 + 0.7 * done)
-
-    networks = [_network(card, plan.device) for card in plan.shares]
-    advance(0)
-    inputs = Inputs.on(plan.device, images, ceilings)
-    totals: dict[Region, torch.Tensor] = {}
-    for number, (network, (card, share)) in enumerate(zip(networks, plan.shares.items(), strict=True)):
-        heard = part(advance, number / len(networks), (number + 1) / len(networks))
-        found = _module(card.network).predict(network, card.settings, inputs, plan.thorough, heard)
-        for region, values in zip(card.settings.outputs, found, strict=True):
-            values = _centred(values, card.settings.thresholds[region]).mul_(255 * share)
-            totals[region] = totals[region].add_(values) if region in totals else values
-    return {
-        region: totals[region].round_().to(torch.uint8).mul_(inputs.brain).contiguous().cpu().numpy()
-        for region in (*NESTED_REGIONS, Region.CAVITY)
-        if region in totals
-    }
 
 
 def _centred(probabilities: torch.Tensor, threshold: float) -> torch.Tensor:

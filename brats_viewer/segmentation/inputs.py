@@ -1,6 +1,6 @@
 """A patient's images on a device, and the steps that several networks share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from brats_viewer.core.geometry.boxes import Box
 from brats_viewer.core.study import Sequence
 
 
@@ -27,8 +28,8 @@ class Inputs:
         return cls(torch.from_numpy(stack).to(device), tops.view(-1, 1, 1, 1), torch.from_numpy(brain).to(device))
 
     def standardised(self) -> torch.Tensor:
-        """Clipped and z-scored over the brain: for the networks that were trained here."""
-        return z_scored_(torch.minimum(self.images, self.ceilings), self.brain[None])
+        """Clipped and z-scored over the brain: for the networks that were trained here. It uses up `images`."""
+        return z_scored_(self.images.clamp_max_(self.ceilings), self.brain[None])
 
     def as_published(self, order: Iterable[Sequence]) -> torch.Tensor:
         """Each sequence z-scored over its own non-zero voxels: for the networks that were trained elsewhere."""
@@ -45,11 +46,9 @@ def z_scored_(images: torch.Tensor, tissue: torch.Tensor) -> torch.Tensor:
     return images.div_(deviations.clamp_min(1e-20))
 
 
-def on_padded(
-    run: Callable[[torch.Tensor], torch.Tensor], images: torch.Tensor, multiples: tuple[int, ...]
-) -> torch.Tensor:
-    """`run` on `images` (channels, x, y, z), centred in zeros up to sides that `multiples` divide."""
+def padded(images: torch.Tensor, multiples: tuple[int, ...]) -> tuple[torch.Tensor, Box]:
+    """`images` (channels, x, y, z), centred in zeros up to sides that `multiples` divide, and their box in that."""
     sides = images.shape[1:]
     extras = [-side % multiple for side, multiple in zip(sides, multiples, strict=True)]
-    padded = functional.pad(images, [n for extra in reversed(extras) for n in (extra // 2, extra - extra // 2)])
-    return run(padded)[:, *(slice(extra // 2, extra // 2 + side) for extra, side in zip(extras, sides, strict=True))]
+    box = tuple(slice(extra // 2, extra // 2 + side) for extra, side in zip(extras, sides, strict=True))
+    return functional.pad(images, [n for extra in reversed(extras) for n in (extra // 2, extra - extra // 2)]), box

@@ -4,12 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from brats_viewer.core.labels import Region
 from brats_viewer.core.study import Sequence
 from brats_viewer.runtime.progress import Progress
 from brats_viewer.segmentation.models.cards import Card
-from brats_viewer.segmentation.models.plan import Plan
 from brats_viewer.segmentation.options import SegmentationOptions
+from brats_viewer.segmentation.prediction import Prediction
 
 
 def warm_up(options: SegmentationOptions, progress: Progress) -> None:
@@ -29,7 +28,7 @@ def predict(
     ceilings: dict[Sequence, float],
     options: SegmentationOptions,
     progress: Progress,
-) -> tuple[dict[Region, np.ndarray], Plan]:
+) -> Prediction:
     from brats_viewer.segmentation import inference
 
     return inference.predict(images, ceilings, options, progress)

@@ -11,6 +11,7 @@ from brats_viewer.core.segmentation import Segmentation
 UNCERTAIN = 40  # a probability between 8% and 92%
 _SMALLEST_PLACE_MM3 = 20
 _MOST_PLACES = 20
+SMALLEST_WHOLE_MM3 = 5000  # or the share of a speck, which is all border, would be the highest
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,12 @@ class Uncertainty:
 
     levels: np.ndarray
     places: tuple[Place, ...]
+
+
+def uncertain_share(probabilities: np.ndarray, voxel_mm3: int = 1) -> float:
+    """The volume of `probabilities` (0 to 1) that are uncertain, as a share of the volume of those that are likely."""
+    uncertain = np.count_nonzero(np.abs(probabilities - 0.5) < 0.5 - UNCERTAIN / 510)
+    return int(uncertain) / max(int(np.count_nonzero(probabilities >= 0.5)), SMALLEST_WHOLE_MM3 / voxel_mm3)
 
 
 def find_uncertainty(segmentation: Segmentation, shape: tuple[int, ...]) -> Uncertainty:

@@ -101,6 +101,7 @@ def encode_segmentation(segmentation: Segmentation, write: Callable[[Packed], in
         "doubts": segmentation.doubts,
         "other_labels": segmentation.other_labels and write(segmentation.other_labels),
         "other_notes": segmentation.other_notes,
+        "large_cavity_ml": segmentation.large_cavity_ml,
         "mapping": segmentation.mapping,
         "mapping_basis": segmentation.mapping_basis,
     }
@@ -122,6 +123,7 @@ def decode_segmentation(stored: Json, read: Callable[[int], Packed]) -> Segmenta
         doubts=tuple(stored["doubts"]),
         other_labels=stored["other_labels"] and read(stored["other_labels"]),
         other_notes=tuple(stored["other_notes"]),
+        large_cavity_ml=stored["large_cavity_ml"],
         mapping=tuple((value, label) for value, label in stored["mapping"]),
         mapping_basis=stored["mapping_basis"],
     )

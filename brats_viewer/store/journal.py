@@ -104,7 +104,8 @@ class Journal:
 
     def _enter(self, details: Details) -> None:
         case = self.case
-        case.clinical, case.remarks = details.clinical, details.remarks
+        case.recall_clinical(details.clinical)
+        case.remarks = details.remarks
         case.drawn_diameters, case.survival_choice = details.drawn_diameters, details.survival_choice
         case.sign_off, case.was_signed = details.sign_off, bool(details.sign_off or details.sign_off_withdrawn)
 

@@ -37,6 +37,7 @@ def migrated_segmentation(stored: Json) -> Json:
             "doubts": [],
             "other_labels": None,
             "other_notes": [],
+            "large_cavity_ml": 0.0,
             "mapping": [],
             "mapping_basis": "",
         }

@@ -13,7 +13,6 @@ from torch.nn import functional
 from brats_viewer.core.geometry.boxes import bounding_box, extent
 from brats_viewer.core.geometry.pieces import largest_piece
 from brats_viewer.runtime.paths import RESOURCES
-from brats_viewer.runtime.precision import precision_on
 from brats_viewer.runtime.progress import Progress
 
 WEIGHTS_FILE = RESOURCES / "models" / "deepbet.safetensors"
@@ -48,7 +47,7 @@ def _resized(volume: torch.Tensor, shape: tuple[int, ...]) -> torch.Tensor:
 
 @cache
 def _weights() -> dict[str, torch.Tensor]:
-    return {name: tensor.to(precision_on("cpu")) for name, tensor in load_file(WEIGHTS_FILE).items()}
+    return {name: tensor.float() for name, tensor in load_file(WEIGHTS_FILE).items()}
 
 
 def _log_odds(network: str, image: torch.Tensor, limits: np.ndarray) -> torch.Tensor:
@@ -67,7 +66,7 @@ def _log_odds(network: str, image: torch.Tensor, limits: np.ndarray) -> torch.Te
 
     image = image.clamp(*limits.tolist())
     image = (image - image.mean()) * (0.226 / (float(image.std()) or 1)) + 0.449
-    x = functional.max_pool3d(layer(image[None, None].to(precision_on("cpu")), "init.0", 2).relu_(), 3, 2, 1)
+    x = functional.max_pool3d(layer(image[None, None].float(), "init.0", 2).relu_(), 3, 2, 1)
     skips, strides = [], (1, 2, 2, 2)
     for level, stride in enumerate(strides):
         skips.append(x)
@@ -77,4 +76,4 @@ def _log_odds(network: str, image: torch.Tensor, limits: np.ndarray) -> torch.Te
         x = layer(x, f"up{level}.conv2.0").relu_() + skips.pop()
     x = layer(layer(x, "tp_conv1.0", 2, transposed=True).relu_(), "conv.0").relu_()
     kernel, bias = (weights[f"{network}.tp_conv2.{part}"] for part in ("weight", "bias"))
-    return functional.conv_transpose3d(x, kernel.diff(dim=1), bias.diff(), stride=2)[0, 0].float()
+    return functional.conv_transpose3d(x, kernel.diff(dim=1), bias.diff(), stride=2)[0, 0]

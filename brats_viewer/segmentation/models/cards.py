@@ -34,7 +34,8 @@ class Settings:
 
     `architecture` holds the sizes that the network is built with, and `outputs` name its channels in order. A region
     reaches as far as its probability exceeds its entry in `thresholds`. `search` tells a network that works in stages
-    where the later ones look, and the steps of `clean_up` follow in order.
+    where the later ones look. The steps of `clean_up` follow in order, or on a post-operative scan those of
+    `clean_up_after_surgery`. `limits` say when a measure of failure or a cavity is large enough to be told.
     """
 
     architecture: Mapping[str, Any]
@@ -42,6 +43,8 @@ class Settings:
     thresholds: Mapping[Region, float]
     search: Mapping[str, float]
     clean_up: tuple[Step, ...]
+    clean_up_after_surgery: tuple[Step, ...]
+    limits: Mapping[str, float]
 
     @classmethod
     def decoded(cls, stored: Mapping[str, Any]) -> Self:
@@ -50,15 +53,21 @@ class Settings:
         thresholds = {region: float(stored["thresholds"][region.key]) for region in outputs}
         if not set(NESTED_REGIONS) <= set(outputs) or not all(0 < level < 1 for level in thresholds.values()):
             raise ValueError("a region is missing, or a threshold is no probability")
-        search = {name: float(value) for name, value in stored["search"].items()}
-        return cls(stored["architecture"], outputs, thresholds, search, tuple(map(Step.decoded, stored["clean_up"])))
+        return cls(
+            architecture=stored["architecture"],
+            outputs=outputs,
+            thresholds=thresholds,
+            search={name: float(value) for name, value in stored["search"].items()},
+            clean_up=tuple(map(Step.decoded, stored["clean_up"])),
+            clean_up_after_surgery=tuple(map(Step.decoded, stored["clean_up_after_surgery"])),
+            limits={name: float(value) for name, value in stored["limits"].items()},
+        )
 
 
 @dataclass(frozen=True, eq=False)
 class Card:
-    """`network` and `weights` are None for the accurate setting, which has none of its own.
+    """`published_sha256` is what the weights of a built-in model must hash to.
 
-    `published_sha256` is what the weights of a built-in model must hash to.
     `dice` holds each scored patient's three regions, and `scored_on` says who they were.
     `studies_seen` are the `short_fingerprint`s of the training patients, where they are known.
     """
@@ -66,8 +75,8 @@ class Card:
     name: str
     title: str
     version: str
-    network: Network | None
-    weights: Path | None
+    network: Network
+    weights: Path
     settings: Settings
     summary: str
     training_data: str
@@ -83,14 +92,14 @@ class Card:
     studies_seen: frozenset[str] = frozenset()
 
     @classmethod
-    def decoded(cls, name: str, weights: Path | None, stored: Mapping[str, Any], *, imported: bool) -> Self:
+    def decoded(cls, name: str, weights: Path, stored: Mapping[str, Any], *, imported: bool) -> Self:
         """From a card's JSON. Raises `ValueError`, `KeyError` or `TypeError` if it is unsound."""
         dice = {str(patient): [float(a), float(b), float(c)] for patient, (a, b, c) in stored.get("dice", {}).items()}
         return cls(
             name=name,
             title=str(stored["title"]),
             version=str(stored.get("version", UNVERSIONED)),
-            network=Network(stored["network"]) if weights else None,
+            network=Network(stored["network"]),
             weights=weights,
             settings=Settings.decoded(stored["settings"]),
             summary=str(stored["summary"]),
@@ -112,19 +121,15 @@ class Card:
         """Of the weights file. Empty while there is no such file and no published value."""
         if self.published_sha256:
             return self.published_sha256
-        return file_sha256(self.weights) if self.weights and self.weights.is_file() else ""
+        return file_sha256(self.weights) if self.weights.is_file() else ""
 
     @property
     def is_installed(self) -> bool:
-        return self.weights is None or self.weights.exists()
-
-    @property
-    def ships(self) -> bool:
-        return not (self.imported or self.how_to_get)
+        return self.weights.exists()
 
     @property
     def is_removable(self) -> bool:
-        return self.is_installed and not self.ships
+        return self.is_installed and bool(self.imported or self.how_to_get)
 
     @property
     def mean_dice(self) -> list[float]:
@@ -153,9 +158,10 @@ class Card:
             "Known misses": self.misses,
             "Version": self.version,
             "SHA-256": self.sha256,
-            "Architecture": built and f"{self.network}: {built}",
+            "Architecture": f"{self.network}: {built}",
             "Thresholds": ", ".join(f"{region.key} {level:g}" for region, level in settings.thresholds.items()),
             "Clean-up": "; ".join(step.text for step in settings.clean_up),
+            "After surgery": "; ".join(step.text for step in settings.clean_up_after_surgery),
         }
         return {heading: text for heading, text in facts.items() if text}
 
@@ -169,11 +175,6 @@ def built_in_texts() -> dict[str, dict[str, Any]]:
 def file_sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def joint_sha256(hashes: list[str]) -> str:
-    """Of several files that make one model: the hash of their hashes, one to a line."""
-    return hashlib.sha256("".join(f"{each}\n" for each in hashes).encode()).hexdigest()
 
 
 def short_fingerprint(fingerprint: str) -> str:

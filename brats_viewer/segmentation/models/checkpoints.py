@@ -43,9 +43,8 @@ def filled(network: M, tensors: Mapping[str, torch.Tensor], source: str) -> M:
     return network
 
 
-def for_inference(kind: Callable[[], M], path: Path | None) -> M:
+def for_inference(kind: Callable[[], M], path: Path) -> M:
     """The network that `kind` builds, with the weights at `path` and each batch norm folded into its convolution."""
-    assert path
     with torch.device("meta"):
         network = kind()
     filled(network, read_tensors(path), path.name).eval().requires_grad_(False)

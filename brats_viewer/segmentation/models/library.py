@@ -13,7 +13,7 @@ from brats_viewer.runtime.model_library import SUFFIX, ModelLibrary
 from brats_viewer.runtime.paths import RESOURCES
 from brats_viewer.segmentation.models.cards import Card, Network, built_in_texts
 
-AUTO, ACCURATE = "auto", "accurate"
+AUTO, DEFAULT_MODEL = "auto", "unet"
 FORMAT_VERSION = 2
 """Version 1 had no `version` and no `settings`, which remain optional."""
 DETAILS_KEY = "brats_viewer"
@@ -26,7 +26,7 @@ Shapes = dict[str, list[int]]
 
 def _built_in_files() -> dict[str, Path]:
     return {
-        name: place_for(name) if "how_to_get" in texts else RESOURCES / "models" / f"{name}{SUFFIX}"
+        name: place_for(name) if "how_to_get" in texts else RESOURCES / "models" / f"{texts['network']}{SUFFIX}"
         for name, texts in built_in_texts().items()
     }
 
@@ -53,14 +53,15 @@ def all_cards() -> dict[str, Card]:
 
 
 def find_card(model: str) -> Card:
-    """`model` is a name, or else the weights file or folder of a training run."""
+    """`model` is a name, "auto" for the default, or else the weights file or folder of a training run."""
+    model = DEFAULT_MODEL if model == AUTO else model
     run = Path(model).expanduser()
     if model.casefold() not in _LIBRARY.files() and os.path.isfile(run / TRAINED_FILE):  # noqa: PTH113
         return card_in(run / TRAINED_FILE, run.resolve().name)
     name, path = _LIBRARY.locate(model)
     if path != _built_in_files().get(name):
         return card_in(path, name)
-    return Card.decoded(name, None if name == ACCURATE else path, built_in_texts()[name], imported=False)
+    return Card.decoded(name, path, built_in_texts()[name], imported=False)
 
 
 def installed_card(model: str) -> Card:
@@ -82,7 +83,8 @@ def card_in(path: Path, name: str) -> Card:
             "title": f"{name}, a site's own {built_in['title']}",
             "settings": built_in["settings"] | details.get("settings", {}) | _built_as(details["network"], shapes),
         }
-        stored["settings"]["search"] = built_in["settings"]["search"] | stored["settings"]["search"]
+        for key in ("search", "limits"):
+            stored["settings"][key] = built_in["settings"][key] | stored["settings"][key]
         return Card.decoded(name, path.resolve(), stored, imported=True)
     except (ValueError, KeyError, TypeError, AttributeError, IndexError) as error:
         raise InputError(f"The description in {path.name} is damaged, or its weights do not fit it.") from error

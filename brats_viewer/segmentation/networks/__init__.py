@@ -1,14 +1,33 @@
 """A module for each kind of network, all with the same two functions.
 
-`load(card, device, precision)` gives the network, ready for inference. `predict(network, settings, inputs, thorough,
-advance)` gives probabilities (outputs, x, y, z) in the order of the card's outputs. `thorough` asks for every flip
-that helps.
+`load(card, device)` gives the network, in float32 and ready for inference, and
+`predict(network, settings, inputs, advance)` gives what it `Found`.
 """
 
 from collections.abc import Callable
+from typing import NamedTuple, Self
+
+import torch
+
+from brats_viewer.core.geometry.boxes import Box, whole
 
 Advance = Callable[[float], None]
 """Hears the share of the work that is done, and may raise to stop it."""
+
+
+class Found(NamedTuple):
+    """`probabilities` (outputs, x, y, z) fill `box` of the images, and are zero outside it.
+
+    `disagreement` is one less the Dice of the first pass's whole tumour with a mirrored pass's, if there was one.
+    """
+
+    probabilities: torch.Tensor
+    box: Box
+    disagreement: float | None = None
+
+    @classmethod
+    def everywhere(cls, probabilities: torch.Tensor) -> Self:
+        return cls(probabilities, whole(probabilities.shape[1:]))
 
 
 def part(advance: Advance, start: float, stop: float) -> Advance:

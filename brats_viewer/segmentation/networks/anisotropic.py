@@ -32,14 +32,13 @@ def read_weights(path: Path, stage: str) -> dict[str, torch.Tensor]:
 
 
 class AnisotropicNet:
-    def __init__(self, weights: dict[str, torch.Tensor], device: str, precision: torch.dtype) -> None:
-        self.precision = precision
+    def __init__(self, weights: dict[str, torch.Tensor], device: str) -> None:
         self._weights = {}
         for name, tensor in weights.items():
             if tensor.ndim == 5:
                 kernel = tensor[:, :, 0] if name.startswith("fuse") else tensor[0]
-                tensor = kernel.permute(3, 2, 0, 1).to(precision, memory_format=torch.channels_last)
-            self._weights[name] = tensor.to(device, precision if name.endswith("alpha") else None)
+                tensor = kernel.permute(3, 2, 0, 1).contiguous(memory_format=torch.channels_last)
+            self._weights[name] = tensor.to(device)
         # The network for enhancing tumour stays at full resolution for longer.
         self._halves_twice = "pred1/w" not in weights
 
@@ -62,7 +61,7 @@ class AnisotropicNet:
             heads = [self._up(heads[0], "pred_up2_2"), self._up(heads[1], "pred_up3_2")]
         else:
             first = functional.conv2d(fine[2:-2], self._weights["pred1/w"], padding=1)
-        logits = functional.conv2d(torch.cat([first, *heads], dim=1), self._weights["final_pred/w"], padding=1).float()
+        logits = functional.conv2d(torch.cat([first, *heads], dim=1), self._weights["final_pred/w"], padding=1)
         return (logits[:, 1] - logits[:, 0]).sigmoid_()
 
     def _activation(self, features: torch.Tensor, layer: str, number: int | str = "") -> Layer:
@@ -82,7 +81,7 @@ class AnisotropicNet:
     def _residual(self, features: torch.Tensor, layer: str, dilation: int) -> torch.Tensor:
         first, second = (self._weights[f"{layer}/conv_{number}/w"] for number in range(2))
         shape = (len(features), len(first), *features.shape[2:])
-        result = torch.empty(shape, dtype=self.precision, device=features.device, memory_format=torch.channels_last)
+        result = torch.empty(shape, device=features.device, memory_format=torch.channels_last)
         pairs = list(zip(_slabs(features), _slabs(result), strict=True))
         activate = self._activation(features, layer, 0)
         for slab, into in pairs:
@@ -121,9 +120,9 @@ def _slabs(features: torch.Tensor) -> tuple[torch.Tensor, ...]:
 def _statistics(features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     """Each channel's mean and variance. Slab by slab also because float32 cannot add up millions of values."""
     if not features.is_cpu:
-        variance, mean = torch.var_mean(features.float(), (0, 2, 3), correction=0)
+        variance, mean = torch.var_mean(features, (0, 2, 3), correction=0)
         return mean, variance
-    slabs, unused = _slabs(features), torch.zeros(2, features.shape[1])  # which make the results float32
+    slabs, unused = _slabs(features), torch.zeros(2, features.shape[1])
     measured = [torch.batch_norm_update_stats(slab, unused[0], unused[1], 0) for slab in slabs]
     means, variances = map(torch.stack, zip(*measured, strict=True))
     shares = torch.tensor([len(slab) / len(features) for slab in slabs])

@@ -11,7 +11,7 @@ from brats_viewer.segmentation.cleaning import closed, large_lesions, main_cores
 from brats_viewer.segmentation.inputs import Inputs
 from brats_viewer.segmentation.models.cards import Card, Settings
 from brats_viewer.segmentation.models.cascade_files import CHECKSUMS, STAGES, VIEWS, file_name, is_intact
-from brats_viewer.segmentation.networks import Advance, part
+from brats_viewer.segmentation.networks import Advance, Found, part
 from brats_viewer.segmentation.networks.anisotropic import LOST_SLICES, SIDE_MULTIPLE, AnisotropicNet, read_weights
 
 Cascade = dict[tuple[str, str], AnisotropicNet]
@@ -20,19 +20,18 @@ _ORDER = (Sequence.FLAIR, Sequence.T1, Sequence.T1C, Sequence.T2)
 _SHARES_DONE = (0, 0.6, 0.75, 1)  # before and after each stage
 
 
-def load(card: Card, device: str, precision: torch.dtype) -> Cascade:
+def load(card: Card, device: str) -> Cascade:
     folder = card.weights
-    assert folder
     if not all(is_intact(folder / name) for name in CHECKSUMS):
         raise InputError("The installed cascade is damaged. Remove it, then fetch or import it again.")
     return {
-        (stage, view): AnisotropicNet(read_weights(folder / file_name(stage, view), stage), device, precision)
+        (stage, view): AnisotropicNet(read_weights(folder / file_name(stage, view), stage), device)
         for stage in STAGES
         for view in VIEWS
     }
 
 
-def predict(cascade: Cascade, settings: Settings, inputs: Inputs, thorough: bool, advance: Advance) -> torch.Tensor:
+def predict(cascade: Cascade, settings: Settings, inputs: Inputs, advance: Advance) -> Found:
     search, margin_mm = settings.search, round(settings.search["margin_mm"])
     margin = (margin_mm,) * 6
     images, brain = functional.pad(inputs.as_published(_ORDER), margin), functional.pad(inputs.brain, margin)
@@ -60,7 +59,7 @@ def predict(cascade: Cascade, settings: Settings, inputs: Inputs, thorough: bool
             box = grown(uncropped(inner, box), margin_mm, brain.shape)
         elif number == 0:
             break
-    return probabilities[:, *(slice(margin_mm, -margin_mm),) * 3]
+    return Found.everywhere(probabilities[:, *(slice(margin_mm, -margin_mm),) * 3])
 
 
 def _in_one_view(
@@ -73,4 +72,4 @@ def _in_one_view(
     canvas = torch.randn(*np.add((slices, rows, columns), extras), sequences, generator=noise).to(images.device)
     canvas[*inner] = images
     blocks_done = iter(range(1, 11))
-    return network(canvas.to(network.precision).movedim(-1, 1), lambda: advance(next(blocks_done) / 10))[:, *inner[1:]]
+    return network(canvas.movedim(-1, 1), lambda: advance(next(blocks_done) / 10))[:, *inner[1:]]

@@ -14,7 +14,7 @@ from brats_viewer.runtime.progress import Progress
 from brats_viewer.segmentation.inputs import Inputs
 from brats_viewer.segmentation.models.cards import Card, Network, Settings, built_in_texts
 from brats_viewer.segmentation.models.checkpoints import file_content, filled, read_tensors
-from brats_viewer.segmentation.networks import Advance
+from brats_viewer.segmentation.networks import Advance, Found
 
 _ORDER = (Sequence.T1C, Sequence.T1, Sequence.T2, Sequence.FLAIR)
 _WINDOW = (240, 240, 160)  # group norm sees the background too, so a tighter crop would change the result
@@ -55,17 +55,16 @@ def _unzipped(source: Path, scratch: Path) -> Path:
         return Path(archive.extract(inner, scratch)) if inner else source
 
 
-def load(card: Card, device: str, precision: torch.dtype) -> nn.Module:
-    assert card.weights
-    return filled(_untrained(), read_tensors(card.weights), card.weights.name).eval().to(device, precision)
+def load(card: Card, device: str) -> nn.Module:
+    return filled(_untrained(), read_tensors(card.weights), card.weights.name).eval().to(device)
 
 
-def predict(network: nn.Module, settings: Settings, inputs: Inputs, thorough: bool, advance: Advance) -> torch.Tensor:
+def predict(network: nn.Module, settings: Settings, inputs: Inputs, advance: Advance) -> Found:
     from monai.inferers import SlidingWindowInferer
 
     def run(window: torch.Tensor) -> torch.Tensor:
         advance(0.1)
-        return network(window.to(next(network.parameters()).dtype)).float()
+        return network(window)
 
     logits = SlidingWindowInferer(_WINDOW, overlap=0.5)(inputs.as_published(_ORDER)[None], run)
-    return logits[0].sigmoid()  # type: ignore[index]
+    return Found.everywhere(logits[0].sigmoid())  # type: ignore[index]

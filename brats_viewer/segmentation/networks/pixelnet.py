@@ -7,10 +7,10 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from brats_viewer.segmentation.inputs import Inputs, on_padded
+from brats_viewer.segmentation.inputs import Inputs, padded
 from brats_viewer.segmentation.models.cards import Card, Network, Settings, built_in_texts
 from brats_viewer.segmentation.models.checkpoints import for_inference
-from brats_viewer.segmentation.networks import Advance, part
+from brats_viewer.segmentation.networks import Advance, Found
 
 _STAGES = 6
 _SIDE_MULTIPLE = 2 ** (_STAGES - 1)
@@ -91,31 +91,21 @@ def _beside(size: int, scale: int) -> list[tuple[torch.Tensor, torch.Tensor]]:
     return [(position.floor().long(), 1 - position.frac()), (position.ceil().long(), position.frac())]
 
 
-def load(card: Card, device: str, precision: torch.dtype) -> PixelNet:
-    return for_inference(PixelNet, card.weights).to(device, precision, memory_format=torch.channels_last)  # type: ignore[call-overload]
+def load(card: Card, device: str) -> PixelNet:
+    return for_inference(PixelNet, card.weights).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
-def predict(network: PixelNet, settings: Settings, inputs: Inputs, thorough: bool, advance: Advance) -> torch.Tensor:
-    images = inputs.standardised().to(next(network.parameters()).dtype)
-    if not thorough:
-        return _probabilities(network, images, advance)
-    mirrored = _probabilities(network, images.flip(1), part(advance, 0, 0.5)).flip(1)
-    return mirrored.lerp_(_probabilities(network, images, part(advance, 0.5, 1)), 0.5)
-
-
-def _probabilities(network: PixelNet, images: torch.Tensor, advance: Advance) -> torch.Tensor:
-    def run(padded: torch.Tensor) -> torch.Tensor:
-        slices = padded.permute(3, 1, 2, 0).contiguous().movedim(-1, 1)
-        brain, found = slices.any(dim=1), []
-        step = 2 if slices.is_cpu else 32  # few slices at a time stay in a CPU's cache
-        for first in range(0, len(slices), step):
-            advance(first / len(slices))
-            found.append(network.classify(slices[first : first + step], brain[first : first + step]))
-        logits = torch.cat(found).T.float().contiguous()
-        probabilities = logits.new_zeros(_CLASSES - 1, *brain.shape)
-        for region, inner in zip(probabilities, range(1, _CLASSES), strict=True):
-            # The best class inside the region against the best outside it: over one half exactly where the first wins.
-            region[brain] = (logits[inner:].amax(0) - logits[:inner].amax(0)).sigmoid_()
-        return probabilities.movedim(1, -1)
-
-    return on_padded(run, images, (_SIDE_MULTIPLE, _SIDE_MULTIPLE, 1))
+def predict(network: PixelNet, settings: Settings, inputs: Inputs, advance: Advance) -> Found:
+    images, unpadded = padded(inputs.standardised(), (_SIDE_MULTIPLE, _SIDE_MULTIPLE, 1))
+    slices = images.permute(3, 1, 2, 0).contiguous().movedim(-1, 1)
+    brain, found = slices.any(dim=1), []
+    step = 2 if slices.is_cpu else 32  # few slices at a time stay in a CPU's cache
+    for first in range(0, len(slices), step):
+        advance(first / len(slices))
+        found.append(network.classify(slices[first : first + step], brain[first : first + step]))
+    logits = torch.cat(found).T.contiguous()
+    probabilities = logits.new_zeros(_CLASSES - 1, *brain.shape)
+    for region, inner in zip(probabilities, range(1, _CLASSES), strict=True):
+        # The best class inside the region against the best outside it: over one half exactly where the first wins.
+        region[brain] = (logits[inner:].amax(0) - logits[:inner].amax(0)).sigmoid_()
+    return Found.everywhere(probabilities.movedim(1, -1)[:, *unpadded])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 from itertools import pairwise
 
 import torch
@@ -9,11 +10,12 @@ from torch import nn
 from torch.nn import functional
 
 from brats_viewer.core.geometry.boxes import Box, bounding_box, grown, within
-from brats_viewer.core.labels import TRACE_ENHANCEMENT_ML
-from brats_viewer.segmentation.inputs import Inputs, on_padded
+from brats_viewer.core.labels import Region
+from brats_viewer.segmentation.inputs import Inputs, padded
 from brats_viewer.segmentation.models.cards import Card, Settings
 from brats_viewer.segmentation.models.checkpoints import for_inference
-from brats_viewer.segmentation.networks import Advance, part
+from brats_viewer.segmentation.networks import Advance, Found
+from brats_viewer.segmentation.uncertainty import SMALLEST_WHOLE_MM3, uncertain_share
 
 SIDE_MULTIPLE = 16
 COARSE_MM = 4
@@ -21,9 +23,7 @@ COARSE_MM = 4
 WIDTHS = (48, 80, 128, 160)
 _SEQUENCES, _REGIONS, _FOLDED = 4, 3, 8
 
-Flips = tuple[tuple[int, ...], ...]
-_ONE_FLIP: Flips = ((1, 2, 3),)
-_EVERY_FLIP: Flips = ((1,), (2,), (3,), (1, 2), (1, 3), (2, 3), (1, 2, 3))
+_FLIPS = ((1, 2, 3), (1,), (2,), (3,), (1, 2), (1, 3), (2, 3))
 
 
 def _block(channels_in: int, channels_out: int, stride: int = 1) -> nn.Sequential:
@@ -93,46 +93,46 @@ def _unfold(folded: torch.Tensor) -> torch.Tensor:
     return blocks.reshape(*blocks.shape[:2], *(2 * side for side in folded.shape[2:]))
 
 
-def load(card: Card, device: str, precision: torch.dtype) -> UNet:
+def load(card: Card, device: str) -> UNet:
     # Metal's 3D convolutions take the default layout only.
     layout = torch.contiguous_format if device == "mps" else torch.channels_last_3d
-    network = for_inference(
-        lambda: UNet(outputs=len(card.settings.outputs), **card.settings.architecture), card.weights
-    )
-    return network.to(device, precision, memory_format=layout)  # type: ignore[call-overload]
+    build = partial(UNet, outputs=len(card.settings.outputs), **card.settings.architecture)
+    return for_inference(build, card.weights).to(device, memory_format=layout)  # type: ignore[call-overload]
 
 
-def predict(network: UNet, settings: Settings, inputs: Inputs, thorough: bool, advance: Advance) -> torch.Tensor:
-    """The coarse head finds the tumour's box. Only there does the last level run, and then a pass for each flip."""
+def predict(network: UNet, settings: Settings, inputs: Inputs, advance: Advance) -> Found:
+    """The coarse head finds the tumour's box, and only there does the last level run.
 
-    def run(images: torch.Tensor) -> torch.Tensor:
-        fine, coarse = network.begin(images[None])
-        advance(0.5)
-        probabilities = torch.zeros(len(settings.outputs), *images.shape[1:], device=images.device)
-        suspect = network.coarse_head(coarse)[0].amax(0).float().sigmoid() > settings.search["suspect"]
-        if cells := bounding_box(suspect.cpu().numpy()):
-            cells = grown(cells, round(settings.search["margin_mm"]) // COARSE_MM, suspect.shape)
-            first = network.finish(fine[:, :, *_scaled(cells, 2)], coarse[:, :, *cells])[0].float().sigmoid_()
-            box, flips = _scaled(cells, COARSE_MM), _EVERY_FLIP if thorough else _ONE_FLIP
-            probabilities[:, *box] = _mean_with_flips(first, network, images, box, flips, part(advance, 0.6, 1))
-        return probabilities
+    If that leaves much uncertain, mirrored passes over the box are averaged in.
+    """
+    search, tumour = settings.search, settings.outputs.index(Region.WHOLE)
+    images, unpadded = padded(inputs.standardised(), (SIDE_MULTIPLE,) * 3)
+    fine, coarse = network.begin(images[None])
+    advance(0.5)
+    suspect = network.coarse_head(coarse)[0].amax(0).sigmoid() > search["suspect"]
+    cells = bounding_box(suspect.cpu().numpy())
+    if cells is None:
+        return Found.everywhere(images.new_zeros(len(settings.outputs), 0, 0, 0))
+    cells = grown(cells, round(search["margin_mm"]) // COARSE_MM, suspect.shape)
+    found = network.finish(fine[:, :, *_scaled(cells, 2)], coarse[:, :, *cells])[0].sigmoid_()
+    box, disagreement = _scaled(cells, COARSE_MM), None
+    if uncertain_share(found[tumour].cpu().numpy()) >= search["mirror_from_uncertain_share"]:
+        flips, context = _FLIPS[: round(search["mirrored_passes"])], _widened(box, images.shape[1:])
+        for done, axes in enumerate(flips):
+            advance(0.6 + 0.4 * done / len(flips))
+            mirrored = network(images[:, *context].flip(axes)[None])[0].flip(axes)[:, *within(box, context)].sigmoid_()
+            if disagreement is None:
+                disagreement = _disagreement(found[tumour] >= 0.5, mirrored[tumour] >= 0.5)
+            found += mirrored
+        found /= 1 + len(flips)
+    inner = tuple(slice(max(b.start, u.start), min(b.stop, u.stop)) for b, u in zip(box, unpadded, strict=True))
+    return Found(found[:, *within(inner, box)], within(inner, unpadded), disagreement)
 
-    return on_padded(run, inputs.standardised().to(network.head.weight.dtype), (SIDE_MULTIPLE,) * 3)
 
-
-def _mean_with_flips(
-    first: torch.Tensor, network: UNet, images: torch.Tensor, box: Box, flips: Flips, advance: Advance
-) -> torch.Tensor:
-    context, total = _widened(box, images.shape[1:]), first.clone()
-    for done, axes in enumerate(flips):
-        advance(done / len(flips))
-        logits = network(images[:, *context].flip(axes)[None])[0].flip(axes)
-        total += logits[:, *within(box, context)].float().sigmoid_()
-    mean = total.div_(1 + len(flips))
-    # Whether a tumour enhances at all changes how it is read, so passes that see only the box may not say that it does.
-    if (first[2] > 0.5).sum() < TRACE_ENHANCEMENT_ML * 1000:
-        mean[2] = torch.minimum(mean[2], first[2])
-    return mean
+def _disagreement(first: torch.Tensor, second: torch.Tensor) -> float:
+    """One less their Dice, which two specks do not make large."""
+    both = int(first.count_nonzero() + second.count_nonzero())
+    return int((first ^ second).count_nonzero()) / max(both, 2 * SMALLEST_WHOLE_MM3)
 
 
 def _scaled(box: Box, factor: int) -> Box:

@@ -23,7 +23,6 @@ from brats_viewer.core.errors import InputError
 from brats_viewer.runtime.progress import Progress
 from brats_viewer.segmentation.models import installing, library
 from brats_viewer.segmentation.models.cards import Card, Network
-from brats_viewer.segmentation.models.plan import default_on
 from brats_viewer.ui import dialogs, theme
 from brats_viewer.ui.activity import Activity
 from brats_viewer.ui.models.card import card_html
@@ -60,7 +59,7 @@ class ModelDialog(QDialog):
     @property
     def _in_use(self) -> str:
         model = self._workspace.options.model
-        return default_on(self._workspace.options.device) if model == library.AUTO else model.lower()
+        return library.DEFAULT_MODEL if model == library.AUTO else model.lower()
 
     @property
     def _selected(self) -> Card:
@@ -94,9 +93,7 @@ class ModelDialog(QDialog):
 
     def _list(self, selected: str) -> None:
         self._cards = list(library.all_cards().values())
-        in_use = {self._in_use: "In use"}
-        if self._workspace.options.model == library.AUTO and self._workspace.options.device == "auto":
-            in_use = {default_on("cpu"): "In use by default", default_on("cuda"): "The default with an NVIDIA GPU"}
+        in_use = {self._in_use: "In use by default" if self._workspace.options.model == library.AUTO else "In use"}
         self.models.clear()
         for card in self._cards:
             state = in_use.get(card.name, "Installed" if card.is_installed else "Not installed")
