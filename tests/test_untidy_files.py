@@ -19,7 +19,8 @@ from pydicom.uid import MPEG2MPML, RawDataStorage, generate_uid
 from brats_viewer import InputError, Sequence, load_study
 from brats_viewer.intake import image
 from brats_viewer.intake.formats import open_volume_file
-from brats_viewer.intake.identify.assign import UnsureOfSequences
+from brats_viewer.intake.identify.assign import UnsureOfSequences, look_up
+from brats_viewer.intake.identify.series import Visit
 from brats_viewer.intake.identify.survey import signature, survey
 from tests.dicom_files import PROTOCOL, item, series_datasets, write_series
 from tests.patients import SEQUENCES, centred_affine, make_patient, read
@@ -90,13 +91,20 @@ def two_runs(keyword=None, shift_mm=0, **attributes):
     runs = [slices(**common), slices(array=FLAIR * 2, affine=moved, **common)]
     for number, run in enumerate(runs):
         for index, each in enumerate(run if keyword else ()):
-            setattr(each, keyword, 1 + (number * len(run) + index if keyword == "InstanceNumber" else number))
+            own = {"InstanceNumber": number * len(run) + index, "AcquisitionTime": f"10{number}0{index:02}"}
+            setattr(each, keyword, own.get(keyword, number + 1))
     return runs
 
 
 @pytest.mark.parametrize(
     ("keyword", "shift_mm"),
-    [("AcquisitionNumber", 0), ("AcquisitionNumber", 1), ("TemporalPositionIdentifier", 0), ("InstanceNumber", 0)],
+    [
+        ("AcquisitionNumber", 0),
+        ("AcquisitionNumber", 1),
+        ("TemporalPositionIdentifier", 0),
+        ("InstanceNumber", 0),
+        ("AcquisitionTime", 0),
+    ],
 )
 def test_two_runs_in_one_series_are_both_offered(tmp_path, keyword, shift_mm):
     first, second = two_runs(keyword, shift_mm)
@@ -141,6 +149,8 @@ def test_of_a_dixon_series_the_water_image_is_used(tmp_path, echoes):
             series_datasets(array, AFFINE, protocol, SeriesInstanceUID="1.2", ImageType=["DERIVED", "PRIMARY", kind]),
         )
     assert_volumes(tmp_path, {"9": IMAGES["t1ce"]})
+    by_folder = look_up({Sequence.T1C: str(tmp_path)}, list(survey(tmp_path).series), Visit(), tmp_path)
+    assert by_folder[Sequence.T1C].key == "9"
 
 
 def test_slices_with_a_series_uid_each_are_stacked_by_number(tmp_path):
@@ -228,6 +238,7 @@ def test_nifti_pairs(patient, tmp_path, kind, ending):
         nib.save(kind(read(patient / f"case_{name}.nii.gz"), centred_affine()), folder / f"{name}.{ending}")
     expected = load_study(patient).fingerprint
     assert load_study(folder / f"t1.{ending}").fingerprint == expected
+    assert load_study(patient, Choice(sequences={Sequence.T2: str(folder / f"t2.{ending}")})).fingerprint == expected
     (folder / f"t2.{ending}").unlink()
     with pytest.raises(InputError, match=r"\.img file.*missing"):
         load_study(folder)

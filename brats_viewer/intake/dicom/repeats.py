@@ -26,7 +26,8 @@ def runs_in(stack: Stack) -> list[list[Frame]]:
     stack = Stack(_without_copies(stack))
     if stack.flaw is None:
         return [stack.frames]
-    for told_by in (_image_type, _acquisition, _time_point, _series_time, _folder, _blocks_of_instances(stack)):
+    in_turn = [_blocks_of(keyword, stack) for keyword in ("InstanceNumber", "AcquisitionTime", "ContentTime")]
+    for told_by in (_image_type, _acquisition, _time_point, _series_time, _folder, *in_turn):
         parts = defaultdict(list)
         for frame in stack.frames:
             parts[told_by(frame)].append(frame)
@@ -118,11 +119,11 @@ def _folder(frame: Frame) -> Hashable:
     return frame.name if as_number(frame.header.get("NumberOfFrames")) > 1 else PurePosixPath(frame.name).parent
 
 
-def _blocks_of_instances(stack: Stack) -> Callable[[Frame], Hashable]:
-    """For runs that were numbered one after the other."""
+def _blocks_of(keyword: str, stack: Stack) -> Callable[[Frame], Hashable]:
+    """For runs that follow one another in the value of `keyword`."""
 
-    def instance(frame: Frame) -> float:
-        return as_number(frame.header.get("InstanceNumber"))
+    def value(frame: Frame) -> float:
+        return as_number(frame.header.get(keyword))
 
-    firsts = sorted(map(instance, stack.frames))[:: len(stack.by_slice())]
-    return lambda frame: int(np.searchsorted(firsts, instance(frame), side="right"))
+    firsts = sorted(map(value, stack.frames))[:: len(stack.by_slice())]
+    return lambda frame: int(np.searchsorted(firsts, value(frame), side="right"))

@@ -2,6 +2,7 @@
 
 import re
 from importlib import import_module
+from typing import TypeVar, cast
 
 from brats_viewer.core.errors import InputError
 from brats_viewer.intake.entries import Entry, beside
@@ -12,11 +13,12 @@ EXTENSION = re.compile(
 )
 PAIR_HEADER = re.compile(r"\.hdr(\.gz)?$", re.IGNORECASE)
 _PAIR_IMAGE = re.compile(r"\.img(\.gz)?$", re.IGNORECASE)
+_Place = TypeVar("_Place", bound=Entry)
 
 
-def header_file(entry: Entry) -> Entry:
+def header_file(entry: _Place) -> _Place:
     """The .hdr for the .img of a NIfTI pair; any other file stands for itself, as DICOM may be named .img too."""
-    return _partner(entry, _PAIR_IMAGE, "hdr") or entry
+    return cast(_Place, _partner(entry, _PAIR_IMAGE, "hdr") or entry)
 
 
 def image_file(entry: Entry) -> Entry | None:

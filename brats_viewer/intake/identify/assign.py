@@ -6,7 +6,7 @@ from pathlib import Path
 
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.study import Sequence, StudyNumber
-from brats_viewer.intake.formats import EXTENSION
+from brats_viewer.intake.formats import EXTENSION, header_file
 from brats_viewer.intake.identify.file_series import series_in_file
 from brats_viewer.intake.identify.ranking import clearly_best, in_the_running, without_twins
 from brats_viewer.intake.identify.series import Series, Visit, list_series
@@ -84,6 +84,8 @@ def look_up(wanted: Mapping[Sequence, str], series: list[Series], visit: Visit, 
         if text.casefold() == LEFT_OUT:
             continue
         matches = [each for each in series if text in (each.key, each.title)] or _at_path(text, series, place)
+        # A series' folder may also hold its Dixon siblings or a copy.
+        matches = [each for each in matches if not each.set_aside] or matches
         if len(matches) != 1:
             fault = "more than one series" if matches else "no series of this study"
             raise InputError(f"--{sequence.value} {text} names {fault}. There are:{list_series(series)}")
@@ -97,7 +99,7 @@ def look_up(wanted: Mapping[Sequence, str], series: list[Series], visit: Visit, 
 
 def _at_path(text: str, series: list[Series], place: Path) -> list[Series]:
     """A file or a DICOM folder: within `place`, from the working folder, or anywhere else."""
-    paths = [(place / text).resolve(), Path(text).expanduser().resolve()]
+    paths = [header_file(path.resolve()) for path in (place / text, Path(text).expanduser())]
     if within := [each for each in series if (place / each.location).resolve() in paths]:
         return within
     path = next((path for path in paths if path.exists()), None)
