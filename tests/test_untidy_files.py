@@ -16,7 +16,7 @@ import pytest
 from pydicom.encaps import encapsulate
 from pydicom.uid import MPEG2MPML, RawDataStorage, generate_uid
 
-from brats_viewer import InputError, Sequence, load_study
+from brats_viewer import Choice, InputError, Sequence, load_study
 from brats_viewer.intake import image
 from brats_viewer.intake.formats import open_volume_file
 from brats_viewer.intake.identify.assign import UnsureOfSequences, look_up
