@@ -1,6 +1,6 @@
 """Everything that is computed from a mask, bound to the state that it was computed from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from brats_viewer.case.signed_numbers import SignedNumbers
 from brats_viewer.case.snapshot import Corrections, Snapshot
@@ -59,9 +59,10 @@ def compute_results(
         if earlier and earlier.snapshot.study is study and earlier.snapshot.revision == snapshot.revision:
             volumes, corrections, measurements = earlier.volumes, earlier.corrections, earlier.measurements
         else:
-            volumes = TumourVolumes.from_counts(count_labels(labels)).as_seen(study.shows_oedema)
             corrections = Corrections.of(snapshot)
             measurements = measure(study, labels, earlier.measurements if earlier else None, progress, call)
+            volumes = TumourVolumes.from_counts(count_labels(labels)).as_seen(study.shows_oedema)
+            volumes = replace(volumes, at_least=measurements.findings.cut_off)
         findings = measurements.findings.with_drawn(snapshot.drawn_diameters)
     with stopwatch.timing("survival"):
         features, choice = measurements.features, snapshot.survival_choice

@@ -107,17 +107,21 @@ def count_labels(labels: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class TumourVolumes:
-    """Oedema, and with it the whole tumour, is None when no sequence shows it. The cavity is not tumour."""
+    """Oedema, and with it the whole tumour, is None when no sequence shows it. The cavity is not tumour.
+
+    With `at_least` the scans cut the tumour off, so its volumes are lower bounds.
+    """
 
     enhancing_ml: float
     necrosis_ml: float
     oedema_ml: float | None
     cavity_ml: float = 0.0
+    at_least: bool = False
 
     @classmethod
     def from_counts(cls, counts: np.ndarray) -> Self:
         """From `count_labels` on the working grid, whose voxels are 1 mm³."""
-        return cls(**{f"{part.region.key}_ml": int(counts[part]) / 1000 for part in Compartment})
+        return cls(**{f"{part.region.key}_ml": int(counts[part]) / 1000 for part in Compartment}, at_least=False)
 
     def as_seen(self, shows_oedema: bool) -> Self:
         return self if shows_oedema else replace(self, oedema_ml=None)

@@ -9,8 +9,8 @@ from brats_viewer.case.results import Results
 from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.remarks import Remarks
 from brats_viewer.text import results as results_text
-from brats_viewer.text.lesions import BY_READER, diameters_text, location_sentence, measurable_text
-from brats_viewer.text.words import millilitres
+from brats_viewer.text.lesions import BY_READER, cut_off_sentence, diameters_text, location_sentence, measurable_text
+from brats_viewer.text.words import lower_bound, millilitres
 
 OUTDATED = (
     "The outline or the measurements changed after the reader edited the findings, "
@@ -60,10 +60,14 @@ def automatic_findings(results: Results) -> str:
         subject = "The largest enhancing lesion" if len(measured) > 1 else "The enhancing lesion"
         size = f"{diameters_text(largest)} in the axial plane{f', as {BY_READER}' * largest.by_reader}"
         sentences.append(f"{subject} is {size}; by RANO it is {measurable_text(largest)}.")
-    necrosis = f"{millilitres(volumes.necrosis_ml)} of necrotic or non-enhancing tumour"
+
+    def amount(volume_ml: float) -> str:
+        return lower_bound(millilitres(volume_ml), volumes.at_least)
+
+    necrosis = f"{amount(volumes.necrosis_ml)} of necrotic or non-enhancing tumour"
     if volumes.enhancing_ml:
         rest = f"with {necrosis}" if volumes.necrosis_ml else "without necrosis"
-        sentences.append(f"Enhancing tumour amounts to {millilitres(volumes.enhancing_ml)}, {rest}.")
+        sentences.append(f"Enhancing tumour amounts to {amount(volumes.enhancing_ml)}, {rest}.")
     else:
         sentences.append(f"No enhancing tumour is outlined{f'; there is {necrosis}' if volumes.necrosis_ml else ''}.")
     if volumes.oedema_ml is None or volumes.whole_ml is None:
@@ -72,12 +76,12 @@ def automatic_findings(results: Results) -> str:
         sentences.append("No oedema is outlined.")
     elif volumes.core_ml:
         sentences.append(
-            f"Oedema or infiltration adds {millilitres(volumes.oedema_ml)}, "
-            f"for a whole tumour of {millilitres(volumes.whole_ml)}."
+            f"Oedema or infiltration adds {amount(volumes.oedema_ml)}, "
+            f"for a whole tumour of {amount(volumes.whole_ml)}."
         )
     else:
-        sentences.append(f"The T2/FLAIR abnormality amounts to {millilitres(volumes.oedema_ml)}.")
-    sentences += cavity
+        sentences.append(f"The T2/FLAIR abnormality amounts to {amount(volumes.oedema_ml)}.")
+    sentences += filter(None, [cut_off_sentence(results.findings), *cavity])
     if results.snapshot.clinical.postoperative:
         sentences.append("The scan is post-operative, so the outline may include changes due to treatment.")
     return " ".join(sentences)

@@ -4,7 +4,7 @@ from typing import Any
 
 from brats_viewer.features.atlas.location import Location, Midline
 from brats_viewer.features.lesions.findings import SPECK_VOXELS, Findings, Lesion
-from brats_viewer.text.words import listed, millilitres
+from brats_viewer.text.words import listed, lower_bound, millilitres
 
 RING_RULE = (
     "RANO diameters: the longest axial line through enhancing tumour and the longest across it, on the slice where "
@@ -22,6 +22,8 @@ def location_sentence(findings: Findings) -> str:
         return ""
     count = len(lesions)
     number = f"{_NUMBERS[count - 1] if count <= len(_NUMBERS) else count} lesion{'s' if count > 1 else ''}"
+    if findings.orientation_in_doubt:
+        return f"{number}. The scans' orientation is in doubt, so no side or lobe is given."
     if location is None:
         return f"{number}. The atlas does not fit this scan, so no location is given."
     assert lesions[0].location is not None
@@ -61,11 +63,11 @@ def place_title(lesion: Lesion) -> str:
 
 
 def volume_text(lesion: Lesion) -> str:
-    return f"{millilitres(lesion.volume_ml)} {'core' if lesion.has_core else 'oedema'}"
+    return f"{lower_bound(millilitres(lesion.volume_ml), lesion.cut_off)} {'core' if lesion.has_core else 'oedema'}"
 
 
 def diameters_text(lesion: Lesion) -> str:
-    return lesion.diameters.text if lesion.diameters else "No enhancement"
+    return lower_bound(lesion.diameters.text, lesion.cut_off) if lesion.diameters else "No enhancement"
 
 
 def measurable_text(lesion: Lesion) -> str:
@@ -88,6 +90,17 @@ def specks_sentence(findings: Findings) -> str:
     return f"Not listed: {specks} of core, {SPECK_VOXELS / 1000} mL or less." if findings.specks else ""
 
 
+def cut_off_sentence(findings: Findings) -> str:
+    """Empty where the scans show all of the tumour."""
+    if not findings.cut_off:
+        return ""
+    ends = "ends" if len(findings.lacking) == 1 else "end"
+    return (
+        f"The tumour is cut off where the {listed(findings.lacking or ['scans'])} {ends}, "
+        "so it may be larger than measured."
+    )
+
+
 def lesion_lines(findings: Findings) -> list[str]:
     lines = []
     for number, lesion in enumerate(findings.lesions, 1):
@@ -106,13 +119,14 @@ def json_fields(findings: Findings) -> dict[str, Any]:
             "diameters_mm": lesion.diameters and lesion.diameters.lengths_mm,
             "axial_slice": lesion.diameters and lesion.diameters.slice_index + 1,
             "measurable": lesion.measurable,
+            "cut_off": lesion.cut_off,
             "drawn_by_reader": lesion.by_reader,
             "location": _location_json(lesion.location),
         }
         for lesion in findings.lesions
     ]
     location = {"location": _location_json(findings.location), "location_sentence": location_sentence(findings)}
-    return {"lesions": lesions, "specks": findings.specks, **location}
+    return {"volumes_at_least": findings.cut_off, "lesions": lesions, "specks": findings.specks, **location}
 
 
 def _location_json(location: Location | None) -> dict[str, Any] | None:

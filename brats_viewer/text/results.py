@@ -10,13 +10,13 @@ from brats_viewer.core.labels import TUMOUR_COMPARTMENTS, Compartment, Region, T
 from brats_viewer.core.segmentation import Source
 from brats_viewer.core.study import Study
 from brats_viewer.features.catalogue import CATALOGUE
-from brats_viewer.features.extract import needs_oedema
+from brats_viewer.features.extract import needs_oedema, needs_orientation
 from brats_viewer.features.paper_sets import AGE, entry_of
 from brats_viewer.features.tasks import FEWEST_VOXELS
 from brats_viewer.text import lesions as lesion_text
 from brats_viewer.text import survival as survival_text
 from brats_viewer.text.sign_off import sign_off_notes
-from brats_viewer.text.words import millilitres
+from brats_viewer.text.words import lower_bound, millilitres
 
 RESEARCH_ONLY = "Research use only. Not a medical device."
 SYNTHETIC = "SYNTHETIC PATIENT: generated images, not a real person"
@@ -26,18 +26,19 @@ class VolumeRow(NamedTuple):
     title: str
     volume_ml: float | None
     compartment: Compartment | None
+    at_least: bool = False
 
     @property
     def text(self) -> str:
-        return "withheld" if self.volume_ml is None else millilitres(self.volume_ml)
+        return "withheld" if self.volume_ml is None else lower_bound(millilitres(self.volume_ml), self.at_least)
 
 
 def volume_rows(volumes: TumourVolumes) -> list[VolumeRow]:
     """A cavity comes after the totals, which it is no part of, and only where there is one."""
     rows = [
-        *(VolumeRow(part.title, volumes.of(part), part) for part in TUMOUR_COMPARTMENTS),
-        VolumeRow(Region.CORE.title, volumes.core_ml, None),
-        VolumeRow(Region.WHOLE.title, volumes.whole_ml, None),
+        *(VolumeRow(part.title, volumes.of(part), part, volumes.at_least) for part in TUMOUR_COMPARTMENTS),
+        VolumeRow(Region.CORE.title, volumes.core_ml, None, volumes.at_least),
+        VolumeRow(Region.WHOLE.title, volumes.whole_ml, None, volumes.at_least),
     ]
     if volumes.cavity_ml:
         rows.append(VolumeRow(Compartment.CAVITY.title, volumes.cavity_ml, Compartment.CAVITY))
@@ -87,8 +88,10 @@ def preparation(study: Study) -> str:
 
 
 def warnings(results: Results) -> list[str]:
+    cut_off = filter(None, [lesion_text.cut_off_sentence(results.findings)])
     snapshot = results.snapshot
-    return [*snapshot.study.warnings, *snapshot.segmentation.notes, *snapshot.notes, *sign_off_notes(results)]
+    notes = [*snapshot.segmentation.notes, *snapshot.notes, *sign_off_notes(results)]
+    return [*snapshot.study.warnings, *cut_off, *notes]
 
 
 def console_summary(results: Results) -> list[str]:
@@ -96,7 +99,9 @@ def console_summary(results: Results) -> list[str]:
     lines = [SYNTHETIC] if study.synthetic else []
     lines += [f"Scans: {preparation(study)}"] if study.preparation else []
     lines += [segmentation_status(results), *filter(None, [empty_finding(results)])]
-    lines += [f"  {row.title:<26}{row.text:>10}" for row in volume_rows(results.volumes)]
+    lines += [
+        f"  {row.title:<26}{row.text:>{18 if results.volumes.at_least else 10}}" for row in volume_rows(results.volumes)
+    ]
     if results.findings.lesions:
         lines.append(lesion_text.location_sentence(results.findings))
         lines += [f"  {line}" for line in lesion_text.lesion_lines(results.findings)]
@@ -112,6 +117,8 @@ def feature_text(results: Results, name: str, *, with_unit: bool = False) -> str
         return "not given"
     group = CATALOGUE[name].group
     if needs_oedema(name) and results.volumes.oedema_ml is None:
+        return "withheld"
+    if needs_orientation(name) and results.findings.orientation_in_doubt:
         return "withheld"
     if group.prefix == "atlas":
         return "no atlas fit"

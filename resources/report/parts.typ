@@ -50,6 +50,9 @@
       text(6pt, str(bar) + " mm"),
       line(length: size.width * bar / entry.side_mm, stroke: 0.8pt + white),
     ))
+    if entry.doubt != "" {
+      place(center + top, dy: 5mm, box(fill: black, inset: 0.6mm, text(6pt, fill: rgb("#ffc857"), entry.doubt)))
+    }
     if entry.synthetic { mark(left + bottom, text(6pt, "SYNTHETIC")) }
   }))
   if entry.caption != "" { block(above: 1.5mm, inset: (bottom: 2mm, right: 2mm), text(0.9em, entry.caption)) }

@@ -23,6 +23,7 @@ Group = hd.sr.VolumetricROIMeasurementsAndQualitativeEvaluations | hd.sr.Measure
 _VOLUME, _MILLILITRE = Code("118565006", "SCT", "Volume"), Code("mL", "UCUM", "milliliter")
 _AXES = Code("103339001", "SCT", "Long Axis"), Code("103340004", "SCT", "Short Axis")
 _MILLIMETRE = Code("mm", "UCUM", "millimeter")
+_LOWER_BOUND = Code("255605001", "SCT", "Minimum")
 _NEOPLASM = Code("108369006", "SCT", "Neoplasm")
 _PROCEDURE = Code("25056-3", "LN", "MRI unspecified body region")
 _DEVICE = hd.sr.CodedConcept("121007", "DCM", "Device")
@@ -49,7 +50,7 @@ def measurement_report(
         if sign_off
         else None,
         verifying_organization=(_one_value(institution) or "Not given") if sign_off else None,
-        **new_series(9002, "Glioma measurements (research only)"),
+        **new_series(9002, f"Glioma measurements ({'at least; ' if results.volumes.at_least else ''}research only)"),
     )
     if sign_off:
         made.VerifyingObserverSequence[
@@ -67,7 +68,11 @@ def _volumes(results: Results, image: Dataset, segmentation: hd.seg.Segmentation
         shared: dict[str, Any] = {
             "finding_category": ABNORMAL_STRUCTURE,
             "finding_sites": [hd.sr.FindingSite(BRAIN)],
-            "measurements": [hd.sr.Measurement(_VOLUME, row.volume_ml, _MILLILITRE)],
+            "measurements": [
+                hd.sr.Measurement(
+                    _VOLUME, row.volume_ml, _MILLILITRE, derivation=_LOWER_BOUND if row.at_least else None
+                )
+            ],
         }
         if segment := segments.get(row.title):
             series = hd.sr.SourceSeriesForSegmentation(image.SeriesInstanceUID)
@@ -99,7 +104,10 @@ def _diameters(results: Results, image: Dataset) -> list[Group]:
         for name, length_mm, line in zip(_AXES, diameters.lengths_mm, lines, strict=True):
             ends = np.array([to_lps @ [*end, diameters.slice_index, 1] for end in line])
             place = hd.sr.CoordinatesForMeasurement3D("POLYLINE", ends, image.FrameOfReferenceUID)
-            measurements.append(hd.sr.Measurement(name, length_mm, _MILLIMETRE, referenced_coordinates=[place]))
+            bound = _LOWER_BOUND if lesion.cut_off else None
+            measurements.append(
+                hd.sr.Measurement(name, length_mm, _MILLIMETRE, derivation=bound, referenced_coordinates=[place])
+            )
         groups.append(
             hd.sr.MeasurementsAndQualitativeEvaluations(
                 hd.sr.TrackingIdentifier(identifier=f"Lesion {number}"),

@@ -118,7 +118,8 @@ class Pictures:
         return {
             "svg": as_svg(encoded.getvalue(), "jpeg", picture.size),
             "title": title,
-            **frame.plane.letters._asdict(),
+            **self._study.pose.letters(frame.plane)._asdict(),
+            "doubt": self._study.pose.caption,
             "side_mm": frame.side_mm,
             "synthetic": self._study.synthetic,
             "slice": "",

@@ -1,11 +1,14 @@
 """The volumes, which follow the brush, and how far they are from the outline that was corrected."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLabel
 
 from brats_viewer.core.labels import Compartment, TumourVolumes, count_labels
 from brats_viewer.core.segmentation import Segmentation, Source
 from brats_viewer.text import results as results_text
+from brats_viewer.text.lesions import cut_off_sentence
 from brats_viewer.text.sign_off import sign_off_notes
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.panel.widgets import Section, show_text
@@ -52,6 +55,10 @@ class VolumesSection(Section):
         number.setFixedSize(number.sizeHint())
         return number
 
+    def _make_room(self, at_least: bool) -> None:
+        for value in self.values.values():
+            value.setFixedWidth(value.fontMetrics().horizontalAdvance("at least 000.0 mL" if at_least else "0000.0 mL"))
+
     def refresh(self) -> None:
         workspace = self._desk.workspace
         if workspace.case is None:
@@ -61,7 +68,10 @@ class VolumesSection(Section):
         if mask.segmentation is not self._segmentation:
             self._segmentation = mask.segmentation
             self._original = TumourVolumes.from_counts(count_labels(mask.segmentation.labels.values()))
-        rows = results_text.volume_rows(mask.volumes.as_seen(workspace.case.study.shows_oedema))
+        cut_off = cut_off_sentence(results.latest.findings) if results.latest and not workspace.is_blank else ""
+        volumes = replace(mask.volumes.as_seen(workspace.case.study.shows_oedema), at_least=bool(cut_off))
+        rows = results_text.volume_rows(volumes)
+        self._make_room(volumes.at_least)
         before_ml = {row.title: row.volume_ml for row in results_text.volume_rows(self._original)}
         cavity = Compartment.CAVITY
         for widget in (self.visible[cavity], self.changes[cavity.title], self.values[cavity.title]):
@@ -75,7 +85,7 @@ class VolumesSection(Section):
         for compartment, box in self.visible.items():
             box.setChecked(compartment not in self._desk.view.now.hidden)
 
-        alerts = [*workspace.case.study.warnings, *mask.segmentation.notes]
+        alerts = [*workspace.case.study.warnings, *filter(None, [cut_off]), *mask.segmentation.notes]
         if workspace.is_blank or results.latest is None:
             self.status.setText("No outline yet." if workspace.is_blank else "")
         else:

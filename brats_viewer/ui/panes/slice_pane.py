@@ -202,7 +202,7 @@ class SlicePane(pg.GraphicsView):
         if view.draft and self._is_here(view.draft):
             corners = [*map(self.position_of, view.draft.points), *([] if self._hover is None else [self._hover])]
             annotations.polyline(painter, corners, theme.TEXT)
-        annotations.letters(painter, area, self.plane.letters)
+        annotations.letters(painter, area, case.study.pose.letters(self.plane))
         annotations.scale_bar(painter, area, self.placement.scale)
         self._draw_corners(painter, area, case)
 
@@ -222,6 +222,8 @@ class SlicePane(pg.GraphicsView):
             (f"{self.plane.title} · {self.channel}", theme.TEXT),
             (f"Slice {self.index + 1} / {self._shape()[self.plane.axis]}", theme.QUIET),
         ]
+        if case.study.pose.in_doubt:
+            lines.append((case.study.pose.caption, theme.WARNING))
         if not view.show_overlay or view.hidden:
             lines.append(("Outline partly hidden" if view.show_overlay else "Outline hidden", theme.WARNING))
         if view.show_overlay and view.show_changes:

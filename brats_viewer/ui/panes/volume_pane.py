@@ -136,7 +136,11 @@ class VolumePane(QWidget):
                 fitted.moveCenter(area.center())
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
                 painter.drawImage(fitted, self.picture)
-                self._draw_compass(painter, QPointF(42, area.height() - 42))
+                if (case := self._desk.workspace.case) and case.study.pose.in_doubt:
+                    where = Align.AlignBottom | Align.AlignLeft
+                    annotations.text(painter, area, where, case.study.pose.caption, theme.WARNING)
+                else:
+                    self._draw_compass(painter, QPointF(42, area.height() - 42))
             annotations.text(painter, area, Align.AlignTop | Align.AlignLeft, "3D", theme.TEXT)
 
     def _draw_compass(self, painter: QPainter, centre: QPointF) -> None:
