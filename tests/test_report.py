@@ -14,7 +14,8 @@ from scipy import ndimage
 import brats_viewer as bv
 from brats_viewer.core.remarks import LONGEST_REMARK, KeyImage, Remarks
 from brats_viewer.core.segmentation import Source
-from brats_viewer.export.report.pdf import report_pdf, templates
+from brats_viewer.export.report import templates
+from brats_viewer.export.report.pdf import report_pdf
 from brats_viewer.export.report.style import ReportStyle, chosen_style, read_logo, save_style
 from brats_viewer.render.relief import reliefs
 from brats_viewer.text.findings import automatic_findings, findings_of, with_findings

@@ -6,7 +6,7 @@ import io
 import sys
 from importlib import import_module
 
-from brats_viewer.core.errors import InputError
+from brats_viewer.core.errors import InputError, explaining_no_memory
 
 _COMMANDS = ("analyze", "batch", "demo", "doctor", "export", "models", "segmentation", "survival")
 
@@ -21,7 +21,8 @@ def main(argv: list[str] | None = None) -> int:
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
     try:
-        return import_module(f"{__name__}.{command}").main(rest)
+        with explaining_no_memory():
+            return import_module(f"{__name__}.{command}").main(rest)
     except InputError as error:
         print(f"brats-viewer: {error}", file=sys.stderr)
         return 2

@@ -25,7 +25,7 @@ def main(words: list[str]) -> int:
     add("--scheduler", metavar="ADDRESS", help="of a Dask cluster whose workers see COHORT at the same path")
     add_survival_options(parser)
     add_pyradiomics_option(parser)
-    add_style_options(parser, deidentify=False)
+    add_style_options(parser)
     given = parser.parse_args(words)
     if given.jobs is not None and not 1 <= given.jobs <= _MOST_JOBS:
         raise InputError(f"--jobs has to be from 1 to {_MOST_JOBS}.")
@@ -53,6 +53,10 @@ def main(words: list[str]) -> int:
     analysed = len(plan.tasks) - summary.kept - len(summary.failures)
     print(f"{analysed} analysed, {summary.kept} up to date already, {len(summary.failures)} failed.")
     print(f"Table: {summary.table}", flush=True)
+    if summary.key:
+        print(f"Who is who, not to be passed on with the results: {summary.key}")
+    for patient, note in summary.notes.items():
+        print(f"Note: {patient}: {note}", flush=True)
     for patient, cause in summary.failures.items():
         print(f"Failed: {patient}: {cause}", file=sys.stderr)
     return 2 if summary.failures else 0

@@ -1,7 +1,6 @@
 """`brats-viewer export`: a case as it was left in the window."""
 
 import argparse
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -69,37 +68,34 @@ def _parser() -> argparse.ArgumentParser:
 
 def _export(given: argparse.Namespace, wanted: dict[str, Path]) -> None:
     from brats_viewer.case.results import compute_results
+    from brats_viewer.core.segmentation import Segmentation
     from brats_viewer.export.formats import Export, Request
     from brats_viewer.intake.identify.assign import choice_of
     from brats_viewer.runtime.stopwatch import Stopwatch
     from brats_viewer.segmentation.pipeline import segment
-    from brats_viewer.store.journal import stored_case
     from brats_viewer.survival.library import checked_choice
     from brats_viewer.text import results as results_text
+    from brats_viewer.text.sign_off import sign_off_notes
     from brats_viewer.workflows.opening import load_study
+    from brats_viewer.workflows.preparing import Entries, Stored, prepared_case
 
     entries = (given.name, given.age, given.resection, given.postoperative, given.diagnosis, given.idh, given.mgmt)
     clinical, options, stopwatch = Clinical(*entries), chosen_model(given), Stopwatch()
     scheme = SCHEMES[given.labels or OWN_SCHEME.name]
     request = Request(wanted, style_of(given), scheme, bool(given.on_t1c), given.plane, given.sequence, given.slice)
     choice = choice_of(given.study, *(getattr(given, sequence) for sequence in SEQUENCES))
-    case = stored_case(load_study(given.patient, choice, stopwatch=stopwatch))
-    request.check(case.study, case.snapshot().input_files, given.overwrite)
+    model = checked_choice(given.survival_model, hidden=False).model if given.survival_model else None
+    study = load_study(given.patient, choice, stopwatch=stopwatch)
+    request.check(study, study.input_files, given.overwrite)
 
-    was_signed = case.sign_off is not None
-    case.clinical = case.clinical.amended(clinical)
-    if given.survival_model:
-        case.survival_choice = checked_choice(given.survival_model, case.survival_choice.hidden)
-    if given.hide_survival:
-        case.survival_choice = replace(case.survival_choice, hidden=True)
-    if case.mask.is_blank:
+    def outline() -> Segmentation:
         print("No outline is stored for this patient, so the model is run.")
-    with stopwatch.timing("segment"):
-        if case.mask.is_blank:
-            case.use(segment(case.study, options))
+        return segment(study, options)
+
+    entered = Entries(clinical, model, given.hide_survival or None)
+    case = prepared_case(study, Stored.EVERYTHING, outline, entered, stopwatch)
     export = Export(case.snapshot(), request, partial(compute_results, stopwatch=stopwatch), stopwatch=stopwatch)
     written = export.write(given.overwrite)
     print(results_text.segmentation_status(export.results))
-    if was_signed and case.sign_off is None:
-        print("Note: the clinical entries differ from those signed off, so this export is not signed off.")
-    print(*(f"Note: {note}" for note in export.notes()), *(f"Saved {path}" for path in written), sep="\n")
+    notes = [*case.notes, *sign_off_notes(export.results), *export.notes()]
+    print(*(f"Note: {note}" for note in notes), *(f"Saved {path}" for path in written), sep="\n")

@@ -27,14 +27,13 @@ def add_pyradiomics_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--pyradiomics-params", metavar="FILE", type=Path, help=text)
 
 
-def add_style_options(parser: argparse.ArgumentParser, *, deidentify: bool = True) -> None:
+def add_style_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the report", "Paper, institution and logo default to the window's.").add_argument
     add("--paper", type=str.lower, choices=PAPERS)
     add("--institution", metavar="TEXT")
     add("--logo", metavar="FILE", type=Path, help="PNG or JPEG")
-    if deidentify:
-        add("--deidentify", action="store_true", help="leave out names, ids, dates, free text and the face")
+    add("--deidentify", action="store_true", help="leave out names, ids, dates, free text and the face")
 
 
 def style_of(arguments: argparse.Namespace) -> ReportStyle:
-    return chosen_style(arguments.paper, arguments.institution, arguments.logo, getattr(arguments, "deidentify", False))
+    return chosen_style(arguments.paper, arguments.institution, arguments.logo, arguments.deidentify)

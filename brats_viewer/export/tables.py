@@ -13,6 +13,7 @@ from brats_viewer.export.nifti import mask_checksum
 from brats_viewer.tables.writer import csv_bytes
 from brats_viewer.text import lesions as lesion_text
 from brats_viewer.text import results as results_text
+from brats_viewer.text import sign_off as sign_off_text
 from brats_viewer.text.findings import findings_of
 from brats_viewer.text.survival import json_fields
 
@@ -61,7 +62,7 @@ def result_content(results: Results) -> dict[str, Any]:
             "changes_ml": results.corrections.by_kind_ml,
             "sha256": mask_checksum(snapshot.study, snapshot.labels),
         },
-        "sign_off": snapshot.sign_off and asdict(snapshot.sign_off),
+        **sign_off_text.json_fields(results),
         "finding": results_text.empty_finding(results),
         "findings": findings_of(results)._asdict(),
         "comments": snapshot.remarks.comments,

@@ -14,6 +14,7 @@ from brats_viewer.intake.formats import EXTENSION
 from brats_viewer.intake.identify import naming
 from brats_viewer.intake.identify.file_series import series_in_file, stem_of
 from brats_viewer.intake.image import reading
+from brats_viewer.runtime.paths import printable
 
 MOST_PATIENTS = 100_000
 _DEEPEST = 6
@@ -38,7 +39,7 @@ def patient_folders(cohort: Path) -> list[Path]:
 
 def place_name(place: Path) -> str:
     """Without the extension of a zip or a volume."""
-    return place.name if place.is_dir() else re.sub(r"(?i)\.zip$", "", stem_of(place.name))
+    return printable(place.name if place.is_dir() else re.sub(r"(?i)\.zip$", "", stem_of(place.name)))
 
 
 def patient_ids(cohort: Path, patients: list[Path]) -> list[str]:
@@ -46,7 +47,7 @@ def patient_ids(cohort: Path, patients: list[Path]) -> list[str]:
     names = [place_name(patient) for patient in patients]
     uses, root = Counter(map(str.casefold, names)), cohort.expanduser().resolve()
     return [
-        name if uses[name.casefold()] == 1 else patient.relative_to(root).as_posix()
+        name if uses[name.casefold()] == 1 else printable(patient.relative_to(root).as_posix())
         for name, patient in zip(names, patients, strict=True)
     ]
 

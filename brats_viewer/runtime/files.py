@@ -2,13 +2,11 @@
 
 import os
 from collections.abc import Collection, Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from brats_viewer.core.errors import InputError
-
-STAGING_PREFIX = ".writing-"
+from brats_viewer.runtime.staging import Staged, sweep
 
 
 class AlreadyThere(InputError):
@@ -36,6 +34,11 @@ def check_destinations(paths: Iterable[Path], inputs: Iterable[Path], overwrite:
         existing.append(path)
     if existing and not overwrite:
         raise AlreadyThere(existing)
+    for path in existing:
+        try:
+            path.replace(path)  # changes nothing, but Windows refuses it while Excel or a PDF viewer holds the file
+        except OSError as error:
+            raise _not_written(path, error) from error
 
 
 def write_files(folder: Path, contents: dict[str, bytes], inputs: Iterable[Path], overwrite: bool) -> None:
@@ -47,24 +50,48 @@ def write_paths(
 ) -> None:
     """No file takes its name until all of them are on the disk; they then do so in the order given.
 
-    `leftovers` are removed: they are of an earlier export, and would pass for part of this one.
+    `leftovers` are removed: they are of an earlier export, and would pass for part of this one. After a failure the
+    earlier files are as they were. Not even a kill leaves earlier files beside new ones.
     """
     check_destinations([*contents, *leftovers], inputs, overwrite)
-    staging: dict[Path, str] = {}
+    # The last of a set may vouch for the others, so it goes first. A single file is replaced in one step.
+    earlier = [] if len(contents) == 1 and not leftovers else [*reversed(contents), *leftovers]
     try:
-        with ExitStack() as cleaning:
+        with ExitStack() as staging, ExitStack() as undoing:
+            for path in {path.parent: path for path in contents}.values():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                sweep(path.parent)
+            staged = {}
             for path, content in contents.items():
-                if path.parent not in staging:
-                    path.parent.mkdir(parents=True, exist_ok=True)
-                    folder = TemporaryDirectory(prefix=STAGING_PREFIX, dir=path.parent)
-                    staging[path.parent] = cleaning.enter_context(folder)
-                with Path(staging[path.parent], path.name).open("wb") as stream:
-                    stream.write(content)
-                    stream.flush()
-                    os.fsync(stream.fileno())
-            for path in leftovers:
-                path.unlink(missing_ok=True)
+                staged[path] = staging.enter_context(closing(Staged(path)))
+                staged[path].write(content)
+            kept = {}
+            for path in filter(Path.exists, earlier):
+                kept[path] = (path.read_bytes(), path.stat())
+            for path in kept:
+                path.unlink()
+                undoing.callback(_put_back, path, *kept[path])
             for path in contents:
-                Path(staging[path.parent], path.name).replace(path)
+                is_new = not os.path.lexists(path)
+                staged[path].publish()
+                if is_new:
+                    undoing.callback(path.unlink)
+            undoing.pop_all()
     except OSError as error:
-        raise InputError(f"Cannot write to {path.parent}: {error.strerror}.") from error
+        raise _not_written(path, error) from error
+
+
+def _put_back(path: Path, content: bytes, status: os.stat_result) -> None:
+    path.write_bytes(content)
+    with suppress(OSError):
+        path.chmod(status.st_mode)
+        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def _not_written(path: Path, error: OSError) -> InputError:
+    if isinstance(error, PermissionError) and os.path.lexists(path):
+        return InputError(
+            f"{path} cannot be replaced: it is locked, or open in another program such as Excel. "
+            "Close it and try again. Nothing was changed."
+        )
+    return InputError(f"Cannot write to {path.parent}: {error.strerror}.")

@@ -1,7 +1,9 @@
 """Keep memory flat over a day's patients. Left alone, glibc holds on to several patients' worth of freed arrays."""
 
 import ctypes
+import os
 import platform
+from contextlib import suppress
 
 _M_ARENA_MAX = -8
 
@@ -15,3 +17,10 @@ def share_one_heap() -> None:
 def return_freed_memory() -> None:
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
+
+
+def memory_gb() -> float:
+    """All that the computer has."""
+    with suppress(AttributeError, ValueError, OSError):
+        return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 1e9
+    return 8  # Windows has no sysconf

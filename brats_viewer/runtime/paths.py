@@ -22,3 +22,8 @@ def cases_folder() -> Path:
 
 def case_file(key: str) -> Path:
     return cases_folder() / f"{key}.sqlite"
+
+
+def printable(text: str) -> str:
+    r"""Bytes of a file's name that are no UTF-8, as an old Windows share has them, are spelt out: M\xfcller."""
+    return text.encode(errors="surrogateescape").decode(errors="backslashreplace")

@@ -10,7 +10,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, ParamSpec, Protocol, TypeVar, cast
 
-from brats_viewer.core.errors import Cancelled, InputError
+from brats_viewer.core.errors import Cancelled, InputError, survives_pickling
 from brats_viewer.runtime.memory import return_freed_memory
 from brats_viewer.runtime.progress import Progress
 
@@ -37,9 +37,10 @@ def call_here(function: Callable[P, T], /, *arguments: P.args, **keywords: P.kwa
 
 
 class Worker:
-    """Starts on the first call, and again after a crash. Calls take turns."""
+    """Starts on the first call, and again after a crash. Calls take turns. Each new process runs `prepare` first."""
 
-    def __init__(self) -> None:
+    def __init__(self, prepare: Callable[[], None] | None = None) -> None:
+        self._prepare = prepare
         self._turn = threading.Lock()
         self._process: multiprocessing.process.BaseProcess | None = None
         self._closed = False
@@ -52,15 +53,22 @@ class Worker:
             if self._closed:
                 raise Cancelled
             try:
-                _send(self._pipe, (function, arguments, keywords))
-                while (reply := list(_receive(self._pipe)))[0] == "progress":
-                    _send(self._pipe, _goes_on(progress, *reply[1]))
-            except (EOFError, OSError) as error:
-                self._stop()
-                raise WorkerStopped from error
+                reply = self._exchange((function, arguments, keywords))
+                while reply[0] == "progress":
+                    reply = self._exchange(_goes_on(progress, *reply[1]))
+            except BaseException:
+                self._stop()  # it is in the middle of this call, and would give the next one this one's answer
+                raise
         if reply[0] == "error":
             raise reply.pop()  # kept in this frame, the error would form a cycle that holds the patient's scans
         return reply[1]
+
+    def _exchange(self, message: object) -> list[Any]:
+        try:
+            _send(self._pipe, message)
+            return list(_receive(self._pipe))
+        except (EOFError, OSError) as error:
+            raise WorkerStopped from error
 
     def close(self) -> None:
         self._closed = True
@@ -75,7 +83,7 @@ class Worker:
             return
         context = multiprocessing.get_context("spawn")
         self._pipe, far_end = context.Pipe()
-        process = context.Process(target=_serve, args=(far_end,), daemon=True)
+        process = context.Process(target=_serve, args=(far_end, self._prepare), daemon=True)
         process.start()
         far_end.close()
         self._process = process
@@ -96,10 +104,12 @@ def _goes_on(progress: Progress, stage: str, fraction: float) -> bool:
     return True
 
 
-def _serve(pipe: Connection) -> None:
+def _serve(pipe: Connection, prepare: Callable[[], None] | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(4)  # the window comes first
+    if prepare:
+        prepare()
 
     def progress(stage: str, fraction: float) -> None:
         _send(pipe, ("progress", (stage, fraction)))
@@ -111,11 +121,14 @@ def _serve(pipe: Connection) -> None:
         try:
             return "done", function(*arguments, **keywords, progress=progress)
         except Exception as error:  # noqa: BLE001 - raised again in the caller
-            return "error", error
+            return "error", error if survives_pickling(error) else RuntimeError(f"{type(error).__name__}: {error}")
 
     with suppress(EOFError, OSError):  # the window has gone
         while True:
-            _send(pipe, answer(_receive(pipe)))
+            try:
+                _send(pipe, answer(_receive(pipe)))
+            except (pickle.PickleError, TypeError, AttributeError, ImportError) as error:  # what cannot cross
+                _send(pipe, ("error", error))
             if not pipe.poll(_IDLE_SECONDS):
                 return_freed_memory()
 

@@ -20,7 +20,7 @@ class Remembered(NamedTuple):
 
 def recall(signature: str) -> Remembered | None:
     """None also when the file is unusable: the user is then asked again."""
-    with suppress(OSError, ValueError, KeyError):
+    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
         stored = json.loads(_path(signature).read_bytes())
         if stored["format_version"] == FORMAT_VERSION:
             return Remembered({Sequence(name): key for name, key in stored["sequences"].items()}, stored["binding"])

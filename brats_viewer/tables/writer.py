@@ -12,4 +12,4 @@ def csv_bytes(rows: Iterable[Iterable[object]]) -> bytes:
         [f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@")) else cell for cell in row]
         for row in rows
     )
-    return text.getvalue().encode()
+    return text.getvalue().encode(errors="backslashreplace")  # a message may quote a file name that is no UTF-8

@@ -12,6 +12,20 @@ NUMBERS_NOT_KEPT = (
     "The sign-off is from a release that did not keep the signed numbers. It covers the outline and any lines that "
     "the reader drew. The lesions and automatic diameters shown were computed afresh, and are not signed."
 )
+_ENTRY_TITLES = {"age_years": "age", "postoperative": "post-operative state", "idh": "IDH", "mgmt": "MGMT"}
+
+
+def entries_added(names: list[str]) -> str:
+    """`names` are fields of `Clinical`."""
+    return f"Entered after the sign-off, and not covered by it: {_entries(names)}."
+
+
+def entries_differ(names: list[str]) -> str:
+    """`names` are fields of `Clinical`."""
+    return (
+        f"These results are not signed off, because entries differ from those that were signed: {_entries(names)}. "
+        "The stored case keeps its sign-off."
+    )
 
 
 def sign_off_notes(results: Results) -> list[str]:
@@ -46,6 +60,10 @@ def json_fields(results: Results) -> dict[str, Any]:
     content = {"reader": sign_off.reader, "time": sign_off.time, "corrected_ml": sign_off.corrected_ml}
     numbers = sign_off.numbers and _numbers_json(sign_off.numbers)
     return {"sign_off": content | {"numbers": numbers, "numbers_status": numbers_status(results)}}
+
+
+def _entries(names: list[str]) -> str:
+    return ", ".join(_ENTRY_TITLES.get(name, name) for name in names)
 
 
 def _numbers_json(numbers: SignedNumbers) -> dict[str, Any]:

@@ -18,8 +18,9 @@ from brats_viewer.runtime.progress import Progress
 from brats_viewer.store.catalogue import StoredCase
 from brats_viewer.ui.chooser import SequenceChooser, StudyChooser, thumbnails
 from brats_viewer.ui.label_chooser import ask_about_labels
+from brats_viewer.ui.worklist.prefetch import Prepared
 from brats_viewer.ui.workspace import Workspace
-from brats_viewer.workflows.opening import load_study
+from brats_viewer.workflows.opening import load_stored_study, load_study
 
 
 class Opener:
@@ -27,13 +28,18 @@ class Opener:
         self._window, self._workspace, self._may_leave = window, workspace, may_leave
         workspace.labels_in_question.connect(partial(ask_about_labels, window, workspace))
 
-    def open(self, path: Path, choice: Choice = NO_CHOICE, prepared: Callable[[], Study | None] = lambda: None) -> None:
-        """`prepared` gives the scans if they were read ahead."""
+    def open(self, path: Path, choice: Choice = NO_CHOICE, prepared: Prepared | None = None) -> None:
+        """`prepared` is what was read and outlined ahead of the patient at `path`."""
         call = self._workspace.worker.call
+
+        def load(progress: Progress) -> Study:
+            return prepared.study if prepared and prepared.is_fresh() else load_study(path, choice, progress, call=call)
+
         self._workspace.open(
-            lambda progress: prepared() or load_study(path, choice, progress, call=call),
+            load,
             self._may_leave,
             lambda error: self._ask_or_tell(path, choice, error),
+            lambda study: prepared.outline_for(study, self._workspace.options) if prepared else None,
         )
 
     def open_demo(self) -> None:
@@ -42,8 +48,9 @@ class Opener:
     def open_stored(self, case: StoredCase) -> None:
         if case.folder and case.folder.name == DEMO_ID and not case.folder.exists():
             self.open_demo()
-        elif case.folder:
-            self.open(case.folder)
+        else:
+            load = partial(load_stored_study, case, call=self._workspace.worker.call)
+            self._workspace.open(load, self._may_leave, self._tell)
 
     def reassign(self) -> None:
         """Let the user assign the open patient's sequences afresh."""
@@ -57,7 +64,7 @@ class Opener:
             now = {sequence: by_title[title] for sequence, title in study.series.items() if title in by_title}
             return UnsureOfSequences("Another assignment opens as a new case; this one stays stored.", series, now)
 
-        self._workspace.activity.start(
+        self._workspace.activity.interrupt(
             "Looking through the files", ask, partial(self._ask_or_tell, study.folder, Choice(study.number)), self._tell
         )
 
@@ -78,7 +85,7 @@ class Opener:
                 )
                 chooser.open()
 
-            self._workspace.activity.start("Making thumbnails", partial(thumbnails, error.series), show, self._tell)
+            self._workspace.activity.interrupt("Making thumbnails", partial(thumbnails, error.series), show, self._tell)
         else:
             self._tell(error)
 

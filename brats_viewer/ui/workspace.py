@@ -83,9 +83,16 @@ class Workspace(QObject):
         )
 
     def open(
-        self, load: Callable[[Progress], Study], may_leave: Callable[[], bool], on_error: Callable[[Exception], None]
+        self,
+        load: Callable[[Progress], Study],
+        may_leave: Callable[[], bool],
+        on_error: Callable[[Exception], None],
+        outlined: Callable[[Study], Segmentation | None] = lambda _: None,
     ) -> None:
-        """The open patient stays until the new one has been read, and stays for good if that fails."""
+        """The open patient stays until the new one has been read, and stays for good, with its job, if that fails.
+
+        `outlined` gives the model's outline if it was made ahead.
+        """
 
         def work(progress: Progress) -> tuple[Journal, dict[str, Channel]]:
             journal = Journal(load(progress))
@@ -96,10 +103,10 @@ class Workspace(QObject):
             return journal, channels_of(journal.case.study)
 
         self.end_stroke()
-        self.activity.start(
+        self.activity.interrupt(
             "Opening",
             work,
-            lambda opened: self._adopt(*opened) if may_leave() else None,
+            lambda opened: self._adopt(*opened, outlined) if may_leave() else None,
             on_error,
         )
 
@@ -190,6 +197,7 @@ class Workspace(QObject):
 
     def _release(self) -> None:
         self.end_stroke()
+        self.activity.drop_interrupted()
         self.activity.cancel()
         if self._journal:
             self._journal.close()
@@ -198,7 +206,9 @@ class Workspace(QObject):
         self.results.follow(None)
         self.notices.remove("error", "synthetic", "store", "label map", "export", "sign-off")
 
-    def _adopt(self, journal: Journal, channels: dict[str, Channel]) -> None:
+    def _adopt(
+        self, journal: Journal, channels: dict[str, Channel], outlined: Callable[[Study], Segmentation | None]
+    ) -> None:
         self._release()
         case = journal.case
         self.case, self.case_key, self.channels = case, journal.key, channels
@@ -211,6 +221,9 @@ class Workspace(QObject):
             self.read_only = True
             remedy = " To edit, close it there and open it again." if isinstance(error, InUse) else ""
             self.notices.show("store", Notice(f"View only. {error}{remedy}", "caution", dismissible=False))
+        was_restored = journal.was_stored and not case.mask.is_blank
+        if case.mask.is_blank and (segmentation := outlined(case.study)):
+            case.use(segmentation)
         self._was_signed = case.sign_off is not None
         case.mask.observers.append(lambda *_: self._after_step())
         case.observers.append(self._after_details)
@@ -222,7 +235,7 @@ class Workspace(QObject):
         if self.is_blank:
             self.run_model()
         else:
-            if journal.was_stored:
+            if was_restored:
                 self.notices.told.emit("The stored case was restored.")
             self.results.now()
             self.segmentation_arrived.emit()

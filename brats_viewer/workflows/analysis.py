@@ -1,17 +1,11 @@
 """The whole path from a folder to results, without a window."""
 
-from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from brats_viewer.case.results import Results, compute_results
-from brats_viewer.case.snapshot import Corrections
-from brats_viewer.case.state import Case
 from brats_viewer.core.clinical import Clinical
-from brats_viewer.core.errors import InputError
+from brats_viewer.core.errors import InputError, explaining_no_memory
 from brats_viewer.core.segmentation import Segmentation
-from brats_viewer.core.study import Study
 from brats_viewer.export.folder import check_folder, write_results
 from brats_viewer.export.report.style import chosen_style
 from brats_viewer.features.radiomics.pyradiomics_run import check_parameters, run_pyradiomics
@@ -21,13 +15,13 @@ from brats_viewer.runtime.progress import Progress, no_progress
 from brats_viewer.runtime.stopwatch import Stopwatch
 from brats_viewer.segmentation.options import DEFAULT_OPTIONS, SegmentationOptions
 from brats_viewer.segmentation.pipeline import segment
-from brats_viewer.store.database import StoreError
-from brats_viewer.store.journal import stored_case
 from brats_viewer.survival.choice import DEFAULT_MODEL
 from brats_viewer.survival.library import checked_choice
 from brats_viewer.workflows.opening import load_study
+from brats_viewer.workflows.preparing import Entries, Stored, prepared_case
 
 
+@explaining_no_memory()
 def analyze(
     patient: Path | str,
     out: Path | str | None = None,
@@ -72,16 +66,15 @@ def analyze(
         check_parameters(pyradiomics_params)
     stopwatch = Stopwatch()
     choice = choice_of(study, t1, t1c, t2, flair)
-    case = Case(load_study(patient, choice, progress, needs_t1c=True, stopwatch=stopwatch))
+    opened = load_study(patient, choice, progress, needs_t1c=True, stopwatch=stopwatch)
     if out is not None:
-        check_folder(Path(out).expanduser(), [*case.study.input_files, *([Path(mask)] if mask else [])], overwrite)
+        check_folder(Path(out).expanduser(), [*opened.input_files, *([Path(mask)] if mask else [])], overwrite)
 
-    case.clinical, case.survival_choice = case.clinical.amended(clinical), survival_choice
-    with stopwatch.timing("segment"):
-        segmentation = (
-            segment(case.study, options, progress) if mask is None else load_label_map(mask, case.study, labels)
-        )
-    case.use(replace(segmentation, notes=(*segmentation.notes, *_stored_correction_note(case.study, segmentation))))
+    def outline() -> Segmentation:
+        return segment(opened, options, progress) if mask is None else load_label_map(mask, opened, labels)
+
+    entries = Entries(clinical, survival_choice.model, survival_choice.hidden)
+    case = prepared_case(opened, Stored.NOTHING, outline, entries, stopwatch)
     results = compute_results(case.snapshot(), progress=progress, stopwatch=stopwatch)
     if out is not None:
         own = (
@@ -90,15 +83,3 @@ def analyze(
         progress("Writing the report", 0.0)
         write_results(results, out, overwrite=overwrite, style=style, pyradiomics=own, stopwatch=stopwatch)
     return results
-
-
-def _stored_correction_note(study: Study, used: Segmentation) -> list[str]:
-    try:
-        stored = stored_case(study).snapshot()
-    except StoreError:
-        return ["This patient's stored case cannot be read. Any correction in it is not used here."]
-    if not stored.revision or not Corrections.of(stored).total_ml:
-        return []
-    if np.array_equal(stored.labels, used.labels.full(study.grid.shape)):
-        return []
-    return ["This patient has a stored correction, which is not used here. 'brats-viewer export' exports it."]

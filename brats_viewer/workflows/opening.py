@@ -1,17 +1,20 @@
 """Open a patient: intake, with the choices that the user makes now or made before."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from brats_viewer.core.study import Study
-from brats_viewer.intake.identify.assign import NO_CHOICE, Choice, UnsureOfSequences
-from brats_viewer.intake.identify.examinations import choose_study
+from brats_viewer.core.errors import InputError
+from brats_viewer.core.study import Sequence, Study, StudyNumber
+from brats_viewer.intake.identify.assign import LEFT_OUT, NO_CHOICE, Choice, UnsureOfSequences
+from brats_viewer.intake.identify.examinations import SeveralStudies, choose_study, examinations_in
 from brats_viewer.intake.identify.survey import signature, survey
 from brats_viewer.intake.study import StudyBuilder
 from brats_viewer.runtime.progress import Progress, no_progress
 from brats_viewer.runtime.stopwatch import Stopwatch
 from brats_viewer.runtime.worker import Caller, call_here
 from brats_viewer.store.alignment import stored_alignment
+from brats_viewer.store.catalogue import StoredCase, find_case
 from brats_viewer.store.choices import Remembered, recall, remember
 
 
@@ -34,6 +37,45 @@ def load_study(
         visit, series = choose_study(found, choice.study)
     builder = StudyBuilder(found, visit, series, needs_t1c, progress, stopwatch, call, stored_alignment)
     return replace(_build(builder, choice), number=choice.study)
+
+
+def load_stored_study(stored: StoredCase, progress: Progress = no_progress, call: Caller = call_here) -> Study:
+    """The very scans of the case `stored`, though its folder may hold other studies and other series.
+
+    Raises `InputError` when they are no longer there.
+    """
+    if stored.folder is None:
+        raise InputError("This stored case is damaged, or from a newer release, so it does not tell whose it is.")
+    if not stored.folder.exists():
+        raise InputError(f"{stored.folder} is no longer there. Open the scans where they are now, to find this case.")
+    first_error = None
+    for choice in _choices_for(stored, stored.folder, progress):
+        try:
+            study = load_study(stored.folder, choice, progress, call=call)
+        except InputError as error:
+            first_error = first_error or (None if choice.sequences else error)
+        else:
+            if find_case(study).key == stored.key:
+                return study
+    if first_error and not isinstance(first_error, SeveralStudies):
+        raise InputError(f"The scans of this stored case cannot be opened. {first_error}") from first_error
+    raise InputError(
+        f"The scans in {stored.folder} are no longer those of this stored case, or are assigned differently now. "
+        "The case stays stored."
+    )
+
+
+def _choices_for(stored: StoredCase, folder: Path, progress: Progress) -> Iterator[Choice]:
+    """The likeliest first. Older formats kept no study number, and numbers shift when a folder gains a study."""
+    as_stored = {sequence: stored.series.get(sequence, LEFT_OUT) for sequence in Sequence}
+
+    def of_study(number: StudyNumber) -> list[Choice]:
+        return [Choice(number), Choice(number, as_stored)] if stored.series else [Choice(number)]
+
+    yield from of_study(stored.study_number)
+    for number in range(1, len(examinations_in(survey(folder, progress))) + 1):
+        if number != stored.study_number:
+            yield from of_study(number)
 
 
 def _build(builder: StudyBuilder, choice: Choice) -> Study:

@@ -2,10 +2,9 @@
 
 import hashlib
 import json
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +14,19 @@ from brats_viewer.core.errors import InputError
 from brats_viewer.export.folder import FILE_NAMES, write_folder
 from brats_viewer.intake.cohort import files_stamp
 from brats_viewer.intake.entries import stamp
-from brats_viewer.runtime.files import STAGING_PREFIX, check_destinations, write_files
+from brats_viewer.runtime.files import check_destinations, write_files
 from brats_viewer.runtime.paths import case_file
+from brats_viewer.runtime.staging import sweep
 from brats_viewer.store.catalogue import StoredCase
 from brats_viewer.tables.writer import csv_bytes
+from brats_viewer.workflows.batch.pseudonyms import pseudonym
 from brats_viewer.workflows.batch.task import BatchOptions, Outcome, Task
 
 FORMAT_VERSION = 1
 TABLE = "cohort.csv"
 MARKER = ".batch.json"
 _RECORD = ".row.json"
+_CAUSE_WITHHELD = "The cause may name the patient, so it was only printed on the console."
 
 
 class Ledger:
@@ -33,11 +35,15 @@ class Ledger:
     def __init__(self, out: Path, cohort: Path, options: BatchOptions, stored: list[StoredCase]) -> None:
         self._out = out
         self._patients: list[str] = []
-        self._identity = _digest(str(cohort), asdict(options), list(map(_content_digest, options.files())))
+        self._deidentified = options.style.deidentify
+        source = pseudonym(str(cohort)) if self._deidentified else str(cohort)
+        self._identity = _digest(source, astuple(options), list(map(_content_digest, options.files())))
         # Taken before any case is read, so that an edit made during the batch shows the next time.
-        self._case_stamps = {case.fingerprint: _file_stamp(case_file(case.fingerprint)) for case in stored}
+        self._case_stamps: dict[str, str] = {}
         self._cases_in: dict[Path | None, list[str]] = {}
         for case in stored:
+            same_scans = self._case_stamps.get(case.fingerprint)
+            self._case_stamps[case.fingerprint] = _digest(same_scans, _file_stamp(case_file(case.key)))
             self._cases_in.setdefault(case.folder, []).append(case.fingerprint)
 
     @contextmanager
@@ -45,6 +51,8 @@ class Ledger:
         """Refuses to replace anything but this very batch's own files, unless `overwrite` is set."""
         marker = _read(self._out / MARKER)
         resuming = marker.get("identity") == self._identity
+        if marker and self._deidentified and not marker.get("deidentified"):
+            raise InputError(f"{self._out} holds identified results, which would stay. Choose another folder.")
         if marker and not (resuming or overwrite):
             raise InputError(
                 f"{self._out} holds a batch of another cohort, or with other options, models or version. "
@@ -53,7 +61,7 @@ class Ledger:
         is_our_table = resuming and _content_digest(self._out / TABLE) in marker.get("tables", ())
         check_destinations([self._out / TABLE], (), overwrite or is_our_table)
         known = set(marker.get("patients", ()) if resuming else ())
-        new = (self._out / task.id / name for task in tasks if task.id not in known for name in FILE_NAMES)
+        new = (self._out / task.shown_id / name for task in tasks if task.shown_id not in known for name in FILE_NAMES)
         check_destinations(new, (), overwrite)
         try:
             self._out.mkdir(parents=True, exist_ok=True)
@@ -63,23 +71,23 @@ class Ledger:
         except OSError as error:
             raise InputError(f"Cannot write to {self._out}: {error.strerror}.") from error
         with lock:
-            for folder in (self._out, *(self._out / task.id for task in tasks)):
-                for left_by_a_kill in folder.glob(f"{STAGING_PREFIX}*"):
-                    shutil.rmtree(left_by_a_kill, ignore_errors=True)
-            self._patients = sorted(known | {task.id for task in tasks})
+            for folder in (self._out, *(self._out / task.shown_id for task in tasks)):
+                sweep(folder)
+            self._patients = sorted(known | {task.shown_id for task in tasks})
             write_files(self._out, self._marker(), (), overwrite=True)
             yield
 
     def inputs_of(self, task: Task) -> str:
         """Changes when the patient's files, clinical entries or stored cases do."""
         cases = {each: self._case_stamps[each] for each in self._cases_in.get(task.place.resolve(), ())}
-        return _digest(self._identity, asdict(task.clinical), files_stamp(task.place), cases)
+        return _digest(self._identity, astuple(task.clinical), files_stamp(task.place), cases)
 
     def is_done(self, task: Task, inputs: str) -> bool:
-        folder = self._out / task.id
+        folder = self._out / task.shown_id
         record = _read(folder / _RECORD)
         return (
             record.get("inputs") == inputs
+            and record.keys() >= {"case", "fingerprint", "files", "row"}
             and record["case"] == self._case_stamps.get(record["fingerprint"])
             and all((folder / name).exists() for name in record["files"])
         )
@@ -93,29 +101,40 @@ class Ledger:
             "files": list(outcome.files),
             "row": outcome.row,
         }
-        write_folder(self._out / task.id, outcome.files | {_RECORD: json.dumps(record).encode()}, (), overwrite=True)
+        write_folder(
+            self._out / task.shown_id, outcome.files | {_RECORD: json.dumps(record).encode()}, (), overwrite=True
+        )
+
+    def row_of(self, task: Task) -> dict[str, Any]:
+        """Of a patient that is done."""
+        return _read(self._out / task.shown_id / _RECORD)["row"]
 
     def write_table(self, tasks: list[Task], failures: dict[str, str]) -> Path:
-        """A row for each patient, in the cohort's order. A failed one has only its error."""
+        """A row for each patient, in the cohort's order. A failed one has only its error in `failures`, by its id."""
+        if self._deidentified:  # the order would follow the names, and a message may quote one
+            tasks = sorted(tasks, key=lambda task: task.shown_id)
+            failures = dict.fromkeys(failures, _CAUSE_WITHHELD)
 
         def row(task: Task) -> dict[str, Any]:
-            return {} if task.id in failures else _read(self._out / task.id / _RECORD)["row"]
+            return {} if task.id in failures else self.row_of(task)
 
         def lines() -> Iterator[list[object]]:
             columns = list(next(filter(None, map(row, tasks)), {}))
             yield ["id", "status", "error", *columns]
             for task in tasks:
                 status = "failed" if task.id in failures else "ok"
-                yield [task.id, status, failures.get(task.id), *map(row(task).get, columns)]
+                yield [task.shown_id, status, failures.get(task.id), *map(row(task).get, columns)]
 
         table = csv_bytes(lines())
-        write_files(self._out, self._marker(hashlib.sha256(table).hexdigest()) | {TABLE: table}, (), overwrite=True)
+        write_files(self._out, self._marker(hashlib.sha256(table).hexdigest()), (), overwrite=True)
+        write_files(self._out, {TABLE: table}, (), overwrite=True)
         return self._out / TABLE
 
     def _marker(self, *tables: str) -> dict[str, bytes]:
         """It knows the table by its content, so that one which the user has edited is not replaced."""
         tables_known = [_content_digest(self._out / TABLE), *tables]
-        content = {"identity": self._identity, "patients": self._patients, "tables": tables_known}
+        content: dict[str, object] = {"identity": self._identity, "patients": self._patients, "tables": tables_known}
+        content["deidentified"] = self._deidentified
         return {MARKER: json.dumps({"format_version": FORMAT_VERSION, **content}).encode()}
 
 

@@ -6,6 +6,7 @@ from brats_viewer.case.results import Results
 from brats_viewer.core.segmentation import Source
 from brats_viewer.export.tables import result_content
 from brats_viewer.text import results as results_text
+from brats_viewer.text import sign_off as sign_off_text
 
 
 def result_row(results: Results) -> dict[str, object]:
@@ -19,7 +20,9 @@ def result_row(results: Results) -> dict[str, object]:
         "mask": "corrected" if results.corrections.total_ml else unchanged,
         "mask_origin": snapshot.segmentation.name,
         "corrected_ml": results.corrections.total_ml,
-        "signed_off": snapshot.sign_off and snapshot.sign_off.time,
+        "signed_off": snapshot.sign_off and (snapshot.sign_off.time or "yes"),
+        "signed_numbers": sign_off_text.numbers_status(results),
+        "sign_off_note": " ".join([*snapshot.notes, *sign_off_text.sign_off_notes(results)]),
         "mask_sha256": content["mask"]["sha256"],
         "patient_id": patient["id"],
         "study_date": content["study_date"],

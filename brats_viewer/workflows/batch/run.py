@@ -13,7 +13,8 @@ from brats_viewer.store.catalogue import stored_cases
 from brats_viewer.tables.clinical import ID_HEADINGS, clinical_of
 from brats_viewer.tables.ids import match_rows
 from brats_viewer.tables.reader import read_table
-from brats_viewer.workflows.batch.ledger import MARKER, Ledger
+from brats_viewer.workflows.batch.ledger import MARKER, TABLE, Ledger
+from brats_viewer.workflows.batch.pseudonyms import pseudonym, write_key
 from brats_viewer.workflows.batch.runners import ClusterRunner, LocalRunner
 from brats_viewer.workflows.batch.task import BatchOptions, Task
 
@@ -30,11 +31,16 @@ class BatchPlan(NamedTuple):
 
 
 class Summary(NamedTuple):
-    """`kept` counts the patients whose earlier results still held. `failures` are messages, by id."""
+    """`kept` counts the patients whose earlier results still held. `failures` are messages, by id.
+
+    `key` is the table of a de-identified batch's pseudonyms, and `notes` what became of sign-offs, by id.
+    """
 
     table: Path
     kept: int
     failures: dict[str, str]
+    key: Path | None
+    notes: dict[str, str]
 
 
 def plan_batch(cohort: Path, out: Path, clinical: Path | None, options: BatchOptions) -> BatchPlan:
@@ -46,7 +52,12 @@ def plan_batch(cohort: Path, out: Path, clinical: Path | None, options: BatchOpt
     if out == cohort or any(taken.intersection([out / each, *(out / each).parents]) for each in ids):
         raise InputError(f"Results in {out} would lie among the patients' scans. Choose another folder.")
     entries, strangers = _clinical_entries(clinical, ids) if clinical else ({}, [])
-    tasks = [Task(each, place, entries.get(each, Clinical()), options) for each, place in zip(ids, places, strict=True)]
+    tasks = [
+        Task(each, pseudonym(each) if options.style.deidentify else each, place, entries.get(each, Clinical()), options)
+        for each, place in zip(ids, places, strict=True)
+    ]
+    if any(task.shown_id.casefold() == TABLE for task in tasks):
+        raise InputError(f"A patient's folder is named {TABLE}, as the table of results is. Rename it.")
     return BatchPlan(cohort, out, options, tasks, strangers, [each for each in ids if clinical and each not in entries])
 
 
@@ -68,6 +79,8 @@ def run_batch(
 
     kept, failures = 0, {}
     with closing(runner), ledger.claimed(plan.tasks, overwrite):
+        pseudonyms = {task.shown_id: task.id for task in plan.tasks}
+        key = write_key(plan.out, pseudonyms) if plan.options.style.deidentify else None
         threads = ThreadPoolExecutor(runner.slots)
         try:
             futures = {threads.submit(work, task): task for task in plan.tasks}
@@ -79,7 +92,9 @@ def run_batch(
                 on_finished()
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
-        return Summary(ledger.write_table(plan.tasks, failures), kept, dict(sorted(failures.items())))
+        analysed = (task for task in plan.tasks if task.id not in failures)
+        notes = {task.id: note for task in analysed if (note := ledger.row_of(task).get("sign_off_note"))}
+        return Summary(ledger.write_table(plan.tasks, failures), kept, dict(sorted(failures.items())), key, notes)
 
 
 def _clinical_entries(path: Path, ids: list[str]) -> tuple[dict[str, Clinical], list[str]]:

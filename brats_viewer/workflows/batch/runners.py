@@ -1,17 +1,14 @@
 """Where a batch's patients are analysed: in processes on this computer, or on a Dask cluster."""
 
-import os
 from collections.abc import Collection
-from contextlib import suppress
 from functools import partial
-from queue import LifoQueue
 
 from brats_viewer.core.errors import InputError
 from brats_viewer.runtime.cores import usable_cores
-from brats_viewer.runtime.progress import no_progress
-from brats_viewer.runtime.worker import Worker
+from brats_viewer.runtime.memory import memory_gb
+from brats_viewer.runtime.pool import Pool
 from brats_viewer.store.catalogue import StoredCase
-from brats_viewer.workflows.batch.task import Outcome, Task, analyse_with_threads
+from brats_viewer.workflows.batch.task import Outcome, Task, analyse_here
 
 _GB_PER_JOB = 3
 _MOST_DEFAULT_JOBS = 8
@@ -22,24 +19,14 @@ class LocalRunner:
     """Each process keeps its models from one patient to the next. One that crashes costs that patient only."""
 
     def __init__(self, jobs: int | None) -> None:
-        cores = usable_cores()
-        self.slots = jobs or max(min(cores, int(_memory_gb() / _GB_PER_JOB), _MOST_DEFAULT_JOBS), 1)
-        self._threads = max(cores // self.slots, 1)
-        self._workers = [Worker() for _ in range(self.slots)]
-        self._idle: LifoQueue[Worker] = LifoQueue()
-        for worker in self._workers:
-            self._idle.put(worker)
+        self.slots = jobs or max(min(usable_cores(), int(memory_gb() / _GB_PER_JOB), _MOST_DEFAULT_JOBS), 1)
+        self._pool = Pool(self.slots)
 
     def analyse(self, task: Task) -> Outcome:
-        worker = self._idle.get()
-        try:
-            return worker.call(analyse_with_threads, task, self._threads, progress=no_progress)
-        finally:
-            self._idle.put(worker)
+        return self._pool.call(analyse_here, task)
 
     def close(self) -> None:
-        for worker in self._workers:
-            worker.close()
+        self._pool.close()
 
 
 class ClusterRunner:
@@ -72,9 +59,3 @@ class ClusterRunner:
     def close(self) -> None:
         self._client.close()
         self._local.close()
-
-
-def _memory_gb() -> float:
-    with suppress(AttributeError, ValueError, OSError):
-        return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 1e9
-    return 8  # Windows has no sysconf

@@ -1,6 +1,5 @@
 """One patient of a batch, as a worker gets it and as it comes back."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -8,7 +7,6 @@ from typing import NamedTuple
 from brats_viewer import __version__
 from brats_viewer.core.clinical import Clinical
 from brats_viewer.export.report.style import ReportStyle
-from brats_viewer.runtime.progress import Progress
 from brats_viewer.segmentation.options import SegmentationOptions
 from brats_viewer.survival.choice import SurvivalChoice
 
@@ -23,7 +21,6 @@ class BatchOptions:
 
     def files(self) -> list[Path]:
         """Those that results depend on, and that can change under the same name."""
-        # Imported late, so that no library starts its threads before `analyse_with_threads` has set their number.
         from brats_viewer.segmentation.models.plan import plan_for
         from brats_viewer.survival.library import model_files
 
@@ -33,7 +30,10 @@ class BatchOptions:
 
 
 class Task(NamedTuple):
+    """`shown_id` names its folder and its row: the `id` itself, or a pseudonym."""
+
     id: str
+    shown_id: str
     place: Path
     clinical: Clinical
     options: BatchOptions
@@ -47,11 +47,8 @@ class Outcome(NamedTuple):
     row: dict[str, object]
 
 
-def analyse_with_threads(task: Task, threads: int, progress: Progress) -> Outcome:
-    """For a fresh process, whose libraries read these variables when they are first imported."""
-    for name in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
-        os.environ[f"{name}_NUM_THREADS"] = str(threads)
-    os.environ["ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS"] = str(threads)
+def analyse_here(task: Task) -> Outcome:
+    """For a helper process, so that the batch's own process need not load the slow libraries."""
     from brats_viewer.workflows.batch.patient import analyse
 
     outcome = analyse(task)

@@ -1,16 +1,13 @@
 """How far each patient of a cohort has come, from the stored cases and without reading any scan."""
 
-from contextlib import closing, suppress
 from enum import StrEnum
 from pathlib import Path
 
 import numpy as np
 
 from brats_viewer.core.segmentation import Segmentation, Source
-from brats_viewer.core.study import Study
 from brats_viewer.store import database as db
 from brats_viewer.store.catalogue import StoredCase, stored_cases
-from brats_viewer.store.journal import Journal
 from brats_viewer.store.steps import stored_mask
 
 
@@ -46,11 +43,3 @@ def _state_of(case: StoredCase) -> State:
         return State.UNREADABLE
     corrected = not np.array_equal(mask.labels, mask.segmentation.labels.full(mask.labels.shape))
     return State.of(mask.segmentation, corrected, case.signed_off) if case.owner else State.UNREADABLE
-
-
-def store_segmentation(study: Study, segmentation: Segmentation) -> None:
-    """As the case of these very scans, unless that has an outline by now or is open."""
-    with suppress(db.StoreError), closing(Journal(study)) as journal:
-        journal.begin()
-        if journal.case.mask.is_blank:
-            journal.case.use(segmentation)
