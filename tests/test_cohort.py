@@ -36,6 +36,11 @@ def test_patients_are_found_in_groups(tmp_path, patients):
     assert found(tmp_path) == patients
 
 
+def test_a_zip_for_each_sequence_is_one_patient(tmp_path):
+    lay_out(tmp_path, *(f"{patient}/{name}.zip" for patient in ("Jones", "Young") for name in ("t1ce", "flair")))
+    assert found(tmp_path) == ["Jones", "Young"]
+
+
 def test_a_folder_for_each_sequence_is_one_patient(tmp_path):
     patients = ["HGG/brats_2013_pat0001_1", "LGG/brats_2013_pat0002_1"]
     lay_out(tmp_path, *(f"{p}/VSD.Brain.XX.O.MR_{s}.1/a.mha" for p in patients for s in ("T1", "T1c", "T2")))

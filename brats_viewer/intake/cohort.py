@@ -118,12 +118,16 @@ def _is_patient_file(path: Path) -> bool:
     return is_zip(path) or (_is_volume(path) and len(series_in_file(path.name, path)) == len(Sequence))
 
 
+def _is_series_zip(path: Path) -> bool:
+    return is_zip(path) and _guess(path.stem) is not None
+
+
 def _first_scan(folder: Path, depth: int = 0) -> Path | None:
     for child in _children(folder) if depth <= _DEEPEST else ():
         if child.is_dir():
             if found := _first_scan(child, depth + 1):
                 return found
-        elif (_is_volume(child) and folder.name != "labelsTr") or _dicom_header(child) is not None:
+        elif (_is_volume(child) and folder.name != "labelsTr") or _is_series_zip(child) or _dicom_header(child):
             return child
     return None
 

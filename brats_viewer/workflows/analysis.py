@@ -6,6 +6,7 @@ from brats_viewer.case.results import Results, compute_results
 from brats_viewer.core.clinical import Clinical
 from brats_viewer.core.errors import InputError, explaining_no_memory
 from brats_viewer.core.segmentation import Segmentation
+from brats_viewer.core.study import StudyNumber
 from brats_viewer.export.folder import check_folder, write_results
 from brats_viewer.export.report.style import chosen_style
 from brats_viewer.features.radiomics.pyradiomics_run import check_parameters, run_pyradiomics
@@ -33,7 +34,7 @@ def analyze(
     diagnosis: str = "",
     idh: str | None = None,
     mgmt: str | None = None,
-    study: int | None = None,
+    study: StudyNumber = None,
     t1: Path | str | None = None,
     t1c: Path | str | None = None,
     t2: Path | str | None = None,
