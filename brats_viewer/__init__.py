@@ -7,6 +7,7 @@ __version__ = "0.2.0"
 
 # Imported on first use, so that `brats-viewer --help` and the window start without the slow libraries.
 _HOMES = {
+    "Adjustment": "core.adjustment",
     "Case": "case.state",
     "Choice": "intake.identify.assign",
     "Clinical": "core.clinical",

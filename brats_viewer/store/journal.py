@@ -12,12 +12,14 @@ from brats_viewer.core.segmentation import Segmentation
 from brats_viewer.core.study import Study
 from brats_viewer.runtime.paths import case_file
 from brats_viewer.store import database as db
-from brats_viewer.store.alignment import write_alignment
+from brats_viewer.store.alignment import is_aligned_as_stored, write_alignment
 from brats_viewer.store.catalogue import find_case
 from brats_viewer.store.copies import steps_from_original
 from brats_viewer.store.encoding import Details
 from brats_viewer.store.identity import Identity, Owner
 from brats_viewer.store.steps import read_steps, replay
+
+_REALIGNED = "The alignment was changed after the outline was made. The outline is kept as it was: check it."
 
 
 class Journal:
@@ -47,6 +49,8 @@ class Journal:
                 self._replay(database)
                 self._enter(details)
                 self.was_stored = True
+                if not is_aligned_as_stored(database, self.case.study.alignment):
+                    self._note_realignment()
         if self._original:
             self._unsaved, self._original = steps_from_original(self._original), None
             for difference, segmentation in self._unsaved:
@@ -108,6 +112,14 @@ class Journal:
         case.remarks = details.remarks
         case.drawn_diameters, case.survival_choice = details.drawn_diameters, details.survival_choice
         case.sign_off, case.was_signed = details.sign_off, bool(details.sign_off or details.sign_off_withdrawn)
+
+    def _note_realignment(self) -> None:
+        """The mask lies on the T1c, which never moves, so it stays. What was signed is no longer what is shown."""
+        case, was_signed = self.case, self.case.was_signed
+        note = _REALIGNED + (" The sign-off is withdrawn." if case.sign_off else "")
+        case.sign_off, case.was_signed = None, was_signed
+        if not case.mask.is_blank and note not in case.notes:
+            case.notes = (*case.notes, note)
 
     def _details(self) -> Details:
         case, study = self.case, self.case.study

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from brats_viewer.core.adjustment import Adjustment
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.study import Sequence, StudyNumber
 from brats_viewer.intake.formats import EXTENSION, header_file
@@ -23,19 +24,30 @@ class Choice:
     """What the user has settled. `sequences` holds a series' key, a path, or `LEFT_OUT`.
 
     The sequences are remembered. A `binding` choice holds from then on; another only where intake would ask.
+    `adjustments` accept or move sequences, in place of any that are stored with the case.
     """
 
     study: StudyNumber = None
     sequences: Mapping[Sequence, str] = field(default_factory=dict)
     binding: bool = False
+    adjustments: Mapping[Sequence, Adjustment] = field(default_factory=dict)
 
 
 NO_CHOICE = Choice()
+Align = Mapping[str, Adjustment | str] | list[tuple[str, str]]
 
 
-def choice_of(study: StudyNumber, *series: Path | str | None) -> Choice:
-    """From the command line's options: `series` are for T1, T1c, T2 and FLAIR."""
-    return Choice(study, {s: str(each) for s, each in zip(Sequence, series, strict=True) if each is not None})
+def choice_of(study: StudyNumber, *series: Path | str | None, align: Align | None = None) -> Choice:
+    """From the command line's options: `series` are for T1, T1c, T2 and FLAIR, and `align` is by sequence."""
+    adjustments = {}
+    for name, given in dict(align or {}).items():
+        try:
+            sequence = Sequence(name.strip().casefold())
+        except ValueError:
+            raise InputError(f"'{name}' is not a sequence. Align t1, t2 or flair, as in flair=accept.") from None
+        adjustments[sequence] = Adjustment.parse(given) if isinstance(given, str) else given
+    sequences = {s: str(each) for s, each in zip(Sequence, series, strict=True) if each is not None}
+    return Choice(study, sequences, adjustments=adjustments)
 
 
 class UnsureOfSequences(InputError):

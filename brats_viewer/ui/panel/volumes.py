@@ -85,7 +85,12 @@ class VolumesSection(Section):
         for compartment, box in self.visible.items():
             box.setChecked(compartment not in self._desk.view.now.hidden)
 
-        alerts = [*workspace.case.study.warnings, *filter(None, [cut_off]), *mask.segmentation.notes]
+        alerts = [
+            *workspace.case.study.warnings,
+            *filter(None, [cut_off]),
+            *mask.segmentation.notes,
+            *workspace.case.notes,
+        ]
         if workspace.is_blank or results.latest is None:
             self.status.setText("No outline yet." if workspace.is_blank else "")
         else:
