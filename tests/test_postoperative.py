@@ -4,14 +4,13 @@ import pytest
 
 from brats_viewer import Clinical, load_study, stored_case
 from brats_viewer.store.journal import Journal
-from brats_viewer.tables.clinical import clinical_of
-from brats_viewer.tables.reader import read_table
+from brats_viewer.tables.clinical import read_clinical_table
 
 
 @pytest.mark.parametrize(("cell", "used"), [("no", False), ("", True), ("yes", True)])
 def test_a_table_overrides_a_stored_tick_unless_it_is_silent(tmp_path, cell, used):
     (tmp_path / "table.csv").write_text(f"id,postoperative\na,{cell}\n")
-    given = clinical_of(read_table(tmp_path / "table.csv", ["id"]), 0)
+    given = read_clinical_table(tmp_path / "table.csv", ["a"]).entries["a"]
     assert Clinical(postoperative=True).amended(given).postoperative is used
 
 

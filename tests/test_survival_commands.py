@@ -12,9 +12,7 @@ from brats_viewer import InputError, analyze
 from brats_viewer.cli import main
 from brats_viewer.survival import storage
 from brats_viewer.survival.library import load_model, shipped_file
-from brats_viewer.tables.clinical import ID_HEADINGS
-from brats_viewer.tables.reader import read_table
-from brats_viewer.workflows.survival_records import read_records
+from brats_viewer.training.survival.sources import joined_tables
 from tests.patients import pdf_pages, write_patient
 from tests.survival_data import made_up, read_rows, write_table
 
@@ -101,8 +99,8 @@ def test_predict_needs_neither_scikit_learn_nor_torch(table, tmp_path):
 )
 def test_survival_files_of_any_year_and_censoring(tmp_path, text):
     (tmp_path / "survival.csv").write_text(text)
-    first, second, third = read_records(read_table(tmp_path / "survival.csv", ID_HEADINGS))
-    assert (first.days, first.died, second.days, second.died, third.days) == (289, True, 361, False, None)
+    first, second, third = joined_tables([tmp_path / "survival.csv"], print)
+    assert (first.days, first.died, second.days, second.died, third.died) == (289, True, 361, False, None)
     assert not first.subject.features
 
 

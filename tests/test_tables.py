@@ -2,11 +2,16 @@ import gzip
 
 import openpyxl
 import pytest
-from brats_viewer.reader import reader
-from brats_viewer.reader.reader import csv_bytes, read_table
+from hypothesis import given
+from hypothesis import strategies as st
 
 from brats_viewer import Clinical, InputError
-from brats_viewer.tables.clinical import ID_HEADINGS, clinical_of, parse_idh, parse_mgmt, parse_resection
+from brats_viewer.tables import reader
+from brats_viewer.tables.clinical import parse_idh, parse_mgmt, parse_resection, read_clinical
+from brats_viewer.tables.columns import Columns
+from brats_viewer.tables.ids import ID_HEADINGS
+from brats_viewer.tables.reader import read_table
+from brats_viewer.tables.writer import csv_bytes
 
 
 def table_of(folder, text, name="table.csv"):
@@ -26,7 +31,7 @@ def table_of(folder, text, name="table.csv"):
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
     table = table_of(tmp_path, text)
     assert table.values(table.require(*ID_HEADINGS), str) == ["A", "B"]
-    assert [clinical_of(table, row) for row in (0, 1)] == [Clinical(age_years=60.5), Clinical()]
+    assert read_clinical(Columns(table)) == [Clinical(age_years=60.5), Clinical()]
     assert table.numbers(table.find("volume")) == [15443, 2.25]
 
 
@@ -51,7 +56,11 @@ def test_a_workbook_and_a_gzip_file(tmp_path):
         ("id,volume,Volume\nA,1,2", "two columns"),
         ("id,size\nA,1", "no column 'volume'"),
         ("", "no header row"),
-        ("id,volume\nMüller,1".encode("cp1252"), "CSV UTF-8"),
+        (b"\x81\x8d\x90", "CSV UTF-8"),
+        ("id,volume\nA,+", "not a number"),
+        ('id,volume,note\nA,1,ok\nB,2,"big\nC,3', "line 3: a quotation mark"),
+        ('id,volume,note\nA,1,"big\nB,2,5 cm"\nC,3,ok', "line 2: a quotation mark"),
+        pytest.param('id,volume\nA,"1\n' + "B,2\n" * 40_000, "line 2: a quotation mark", id="long"),
     ],
 )
 def test_an_unclear_table_is_refused_with_the_cause(tmp_path, text, message):
@@ -82,3 +91,25 @@ def test_clinical_spellings():
     assert list(map(parse_mgmt, mgmt)) == ["methylated", "unmethylated", "methylated", None]
     with pytest.raises(InputError, match="not one of gtr"):
         parse_resection("debulking")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@given(names=st.lists(st.from_regex(r"[A-ZÅÉÖ][a-zäöüßéèçñøå\u2019]{1,9}", fullmatch=True), min_size=1, max_size=4))
+def test_excels_encodings(tmp_path_factory, encoding, names):
+    text = "id\tname\r\n" + "".join(f"{number}\t{name}\r\n" for number, name in enumerate(names))
+    table = table_of(tmp_path_factory.getbasetemp(), text.encode(encoding))
+    assert table.values(table.find("name"), str) == names
+
+
+def test_a_cell_may_have_several_lines_and_what_is_not_read_is_noted(tmp_path):
+    table = table_of(tmp_path, 'Z,70,early\nid,age,note\nA,60,"one,\ntwo"\nB,61,5" cyst\n')
+    assert (table.rows, table.lines) == ([["A", "60", "one,\ntwo"], ["B", "61", '5" cyst']], [3, 5])
+    assert table.notes == ("lines above the header are not read: 1",)
+    book = openpyxl.Workbook()
+    for sheet in (book.active, book.create_sheet("2024")):
+        sheet.append(["id"])
+        sheet.append(["A", "metastasis"])
+    book.save(tmp_path / "table.xlsx")
+    notes = " ".join(Columns(read_table(tmp_path / "table.xlsx", ID_HEADINGS)).notes())
+    assert "and not 2024" in notes
+    assert "column 2" in notes

@@ -6,6 +6,7 @@ from pathlib import Path
 from brats_viewer.cli.model_options import add_model_options
 from brats_viewer.cli.parsers import command_parser
 from brats_viewer.cli.survival_options import add_survival_model_option
+from brats_viewer.cli.table_options import add_table_options, column_choices
 from brats_viewer.core.label_schemes import SCHEMES
 from brats_viewer.training.survival.methods import FEATURE_SETS, METHODS, SELECTIONS
 
@@ -42,6 +43,7 @@ def main(words: list[str]) -> int:
         _add_training_options(each)
     for each in (predict, evaluate, train):
         each.add_argument("--overwrite", action="store_true", help="replace files that exist")
+        add_table_options(each)
     command("list", "show the models that can be chosen")
     arguments = parser.parse_args(words)
     if arguments.command == "predict":
@@ -100,9 +102,9 @@ def _predict(arguments: argparse.Namespace) -> None:
     from brats_viewer.workflows.survival_table import predict_table
 
     model = load_model(arguments.survival_model)
-    counts = predict_table(model, arguments.table, arguments.out, arguments.overwrite)
+    counts, notes = predict_table(model, arguments.table, arguments.out, arguments.overwrite, column_choices(arguments))
     tally = ", ".join(f"{counts[name]} {name}" for name in (*survival_text.CLASS_TITLES, "withheld"))
-    print(f"Wrote {arguments.out}: {tally}.", *survival_text.caveats(model), sep="\n")
+    print(*notes, f"Wrote {arguments.out}: {tally}.", *survival_text.caveats(model), sep="\n")
 
 
 def _list() -> None:

@@ -2,11 +2,12 @@
 
 from argparse import Namespace
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from brats_viewer.cli.model_options import chosen_model
 from brats_viewer.cli.progress_bar import progress_bar, tell
+from brats_viewer.cli.table_options import column_choices
 from brats_viewer.core.errors import InputError
 from brats_viewer.runtime.files import check_destinations, write_files
 from brats_viewer.runtime.model_library import SUFFIX
@@ -94,15 +95,19 @@ class _Run:
         needs_images = any(request.needs_images for request in requests)
         if needs_images and not folders:
             raise InputError("The CNNs and their deep features need scans. Give the cohort's folder.")
+        named = [name.strip() for name in (arguments.features or "").split(",")]
+        records_of = partial(
+            joined_tables, self._tables, self.tell, choices=column_choices(arguments), named_features=named
+        )
         if folders:
             from brats_viewer.training.survival.folders import Measuring
 
             voxel_mm = arguments.voxel_mm if needs_images or with_images else None
             measuring = Measuring(chosen_model(arguments), arguments.segment, arguments.labels, voxel_mm)
             with progress_bar() as progress:
-                records = measured_records(self._tables, folders, measuring, arguments.jobs or -1, self.tell, progress)
+                records = measured_records(records_of, folders, measuring, arguments.jobs or -1, self.tell, progress)
         else:
-            records = joined_tables(self._tables, self.tell)
+            records = records_of()
         if arguments.save_table:
             self.write(arguments.save_table.parent, {arguments.save_table.name: csv_bytes(record_rows(records))})
         return all_patients(records, self.tell)

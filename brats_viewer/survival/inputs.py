@@ -8,10 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from brats_viewer.core.clinical import Clinical
-from brats_viewer.core.labels import Compartment, TumourVolumes
+from brats_viewer.core.labels import TUMOUR_COMPARTMENTS, TumourVolumes
 
 FOCI = "core_foci"
-VOLUME_INPUTS = {compartment: f"{compartment.code}_mm3" for compartment in Compartment}
+VOLUME_INPUTS = {compartment: f"{compartment.code}_mm3" for compartment in TUMOUR_COMPARTMENTS}
+VOLUME_HEADINGS = {
+    compartment: {name: 1000, f"{compartment.code}_ml": 1, f"{compartment.name.lower()}_ml": 1}
+    for compartment, name in VOLUME_INPUTS.items()
+}
+"""What a table may call each volume, with how many of that heading's unit make a mL."""
 FROM_VOLUMES = {"log_enhancing_ml", *VOLUME_INPUTS.values()}
 RESECTION_INPUTS = ("resection_gtr", "resection_biopsy")
 OPTIONAL_INPUTS = (*RESECTION_INPUTS, "mgmt_methylated")

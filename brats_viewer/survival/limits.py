@@ -15,15 +15,16 @@ _MOST_UNMEASURED, _MOST_FAR_OUTSIDE = 1 / 3, 1 / 10
 def reason_to_withhold(model: Model, subject: Subject, values: np.ndarray) -> str | None:
     """`values` are the model's inputs. What entering an age cannot mend comes before the missing age."""
     return (
-        _other_disease(subject)
+        reason_ineligible(subject)
         or _unusual_volumes(model, subject)
         or _unusual_features(model, subject, values)
         or _unusual_age(model, subject.clinical.age_years)
     )
 
 
-def _other_disease(subject: Subject) -> str | None:
-    clinical = subject.clinical
+def reason_ineligible(subject: Subject) -> str | None:
+    """Why `subject` is not an adult with a new, enhancing glioblastoma: no model learns from or speaks of another."""
+    clinical, volumes = subject.clinical, subject.volumes
     if clinical.postoperative:
         return "The scan is marked as post-operative, and the model knows only untreated tumours."
     if clinical.other_diagnosis:
@@ -32,6 +33,9 @@ def _other_disease(subject: Subject) -> str | None:
         return "The tumour is IDH-mutant. Such patients live much longer than those whom the model knows."
     if clinical.age_years is not None and clinical.age_years < ADULT_YEARS:
         return "The patient is a child, and the model knows only adults."
+    if volumes and volumes.enhancing_ml < TRACE_ENHANCEMENT_ML:
+        amount = f" beyond a trace (under {TRACE_ENHANCEMENT_ML} mL)" if volumes.enhancing_ml else ""
+        return f"The outline has no enhancing tumour{amount}, and the model knows only enhancing glioblastoma."
     return None
 
 
@@ -41,9 +45,6 @@ def _unusual_volumes(model: Model, subject: Subject) -> str | None:
         return "One of the three volumes is missing." if FROM_VOLUMES & set(model.predictor.inputs) else None
     if volumes.oedema_ml is None:
         return "There is neither a T2 nor a FLAIR, so oedema cannot be measured."
-    if volumes.enhancing_ml < TRACE_ENHANCEMENT_ML:
-        amount = f" beyond a trace (under {TRACE_ENHANCEMENT_ML} mL)" if volumes.enhancing_ml else ""
-        return f"The outline has no enhancing tumour{amount}, and the model knows only enhancing glioblastoma."
     for compartment, name in VOLUME_INPUTS.items():
         volume_ml, largest_ml = volumes.of(compartment) or 0, model.card.ranges.get(name, (0, np.inf))[1] / 1000
         if volume_ml > _VOLUME_FACTOR * largest_ml:

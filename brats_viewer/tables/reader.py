@@ -5,21 +5,22 @@ import gzip
 import io
 import math
 import re
-import unicodedata
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 from zipfile import BadZipFile, ZipFile
 
 from brats_viewer.core.errors import InputError
+from brats_viewer.tables.cells import is_blank, plain
 
 LARGEST_MB = 200
 _HEADER_WITHIN_ROWS = 30
-_BLANKS = {"", "na", "nan", "null", "unknown", "notknown", "notavailable", "notapplicable", "missing"}
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_END = "\ue000"
 _ORDINARY = re.compile(r"-?[0-9]{1,30}(\.[0-9]*)?")
 _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
@@ -30,26 +31,27 @@ T = TypeVar("T")
 _Line = tuple[int, list[str]]
 
 
-@lru_cache(4096)
-def plain(text: str) -> str:
-    """Only the letters and digits, in lower case: 'Age (years)' and 'age_years' are the same."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
-
-
-def is_blank(text: str) -> bool:
-    """Empty, a dash, or a word such as 'NA' or 'unknown'."""
-    return plain(text) in _BLANKS
-
-
 @dataclass(frozen=True)
 class Table:
-    """Every row is as long as `header`, and its cells are trimmed. `lines` number the rows as an editor does."""
+    """Every row is as long as `header`, and its cells are trimmed. `lines` number the rows as an editor does.
+
+    `notes` tell what else the file holds, which was not read.
+    """
 
     path: Path
     header: list[str]
     rows: list[list[str]]
     lines: list[int]
     separator: str | None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def headings(self) -> list[str]:
+        """`header`, with a name for each column that has none."""
+        return [heading or f"column {number}" for number, heading in enumerate(self.header, 1)]
+
+    def place(self, row: int) -> str:
+        return f"{self.path.name}, line {self.lines[row]}"
 
     def find(self, *names: str) -> int | None:
         """The column headed by the first of `names` that the table has, whatever its case and punctuation."""
@@ -65,7 +67,10 @@ class Table:
         column = self.find(*names)
         if column is None:
             heads = ", ".join(self.header[:12]) + (", …" if len(self.header) > 12 else "")
-            raise InputError(f"{self.path.name} has no column '{names[0]}'. Its columns are: {heads}.")
+            raise InputError(
+                f"{self.path.name} has no column '{names[0]}'. Its columns are: {heads}. "
+                f"If one of them holds it, pass --column {names[0]}=HEADING."
+            )
         return column
 
     def cell(self, row: int, column: int | None, parse: Callable[[str], T]) -> T:
@@ -74,7 +79,7 @@ class Table:
             return parse("" if column is None else self.rows[row][column])
         except InputError as error:
             heading = "" if column is None else f", column '{self.header[column]}'"
-            raise InputError(f"{self.path.name}, line {self.lines[row]}{heading}: {error}") from None
+            raise InputError(f"{self.place(row)}{heading}: {error}") from None
 
     def values(self, column: int | None, parse: Callable[[str], T]) -> list[T]:
         return [self.cell(row, column, parse) for row in range(len(self.rows))]
@@ -111,54 +116,104 @@ class Table:
 
 
 def read_table(path: Path | str, headings: Collection[str]) -> Table:
-    """The header is the first row with one of `headings`; in a workbook, on the first sheet that has such a row."""
+    """Read the CSV file or workbook at `path`.
+
+    The header is the row near the top with most of `headings`; in a workbook, on the first sheet that has one.
+    """
     path = Path(path).expanduser()
-    wanted = {plain(heading) for heading in headings}
-    found = []
     try:
-        for separator, lines in _readings(path):
-            candidates = [line for line in islice(lines, _HEADER_WITHIN_ROWS) if wanted & set(map(plain, line[1]))]
-            if candidates:
-                # A line of a title, such as 'Age;all', has fewer cells than the header.
-                found.append((max(candidates, key=lambda line: len(wanted & set(map(plain, line[1])))), separator))
-                if separator is None:
-                    return _table(path, found[0][0], lines, None)
-        if not found:
-            raise InputError(f"{path.name} has no header row with a column such as '{next(iter(headings))}'.")
-        header, separator = max(found, key=lambda reading: len(reading[0][1]))
-        return _table(path, header, dict(_readings(path))[separator], separator)
-    except UnicodeDecodeError:
-        raise InputError(f"{path.name} is not UTF-8 text. Save it as 'CSV UTF-8' or as an .xlsx workbook.") from None
-    except (OSError, EOFError, zlib.error, csv.Error, BadZipFile, KeyError, SyntaxError) as error:
+        if path.suffix.lower() in (".xlsx", ".xlsm"):
+            return _from_workbook(path, headings)
+        return _from_text(path, headings)
+    except (OSError, EOFError, zlib.error, BadZipFile, KeyError, SyntaxError) as error:
         raise InputError(f"Cannot read the table {path}: {getattr(error, 'strerror', None) or error}.") from error
 
 
-def _readings(path: Path) -> Iterator[tuple[str | None, Iterable[_Line]]]:
-    """The file split by each separator, or else each sheet of a workbook."""
-    too_large = InputError(f"{path.name} holds more than {LARGEST_MB} MB, which is too much for a table of patients.")
-    if path.suffix.lower() in (".xlsx", ".xlsm"):
-        from openpyxl import load_workbook
+def _from_workbook(path: Path, headings: Collection[str]) -> Table:
+    from openpyxl import load_workbook
 
-        with ZipFile(path) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > LARGEST_MB * 1e6:
-                raise too_large
-        for sheet in load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True).worksheets:
-            sheet.reset_dimensions()
-            rows = (["" if cell is None else str(cell) for cell in row] for row in sheet.iter_rows(values_only=True))
-            yield None, list(_filled(enumerate(rows, 1)))
-        return
+    with ZipFile(path) as archive:
+        _check_size(path, sum(entry.file_size for entry in archive.infolist()))
+    sheets = {}
+    for sheet in load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True).worksheets:
+        sheet.reset_dimensions()
+        rows = (["" if cell is None else str(cell) for cell in row] for row in sheet.iter_rows(values_only=True))
+        if lines := list(_filled(enumerate(rows, 1))):
+            sheets[sheet.title] = lines
+    for title, lines in sheets.items():
+        if header := _header(lines, headings):
+            start, names = header
+            width = max(len(cells) for _, cells in lines)
+            table = _table(path, (start, names + [""] * (width - len(names))), lines, None)
+            if others := ", ".join(other for other in sheets if other != title):
+                return replace(table, notes=(*table.notes, f"only the sheet {title} is read, and not {others}"))
+            return table
+    raise _no_header(path, headings)
+
+
+def _from_text(path: Path, headings: Collection[str]) -> Table:
+    from charset_normalizer import from_bytes
+
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
         content = stream.read(LARGEST_MB * 1_000_000 + 1)
-    if len(content) > LARGEST_MB * 1e6:
-        raise too_large
-    text = content.decode("utf-8-sig")
-    for separator in ",;\t|":
-        yield separator, _filled(_split(text, separator))
+    _check_size(path, len(content))
+    decodings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    if not decodings:
+        raise InputError(f"{path.name} is not text that can be read. Save it as 'CSV UTF-8' or as an .xlsx workbook.")
+    text = str(min(decodings, key=lambda each: _ENCODINGS.index(each.encoding)))  # its own best garbles a lone tick
+    headers = {mark: header for mark in ",;\t|" if (header := _header(_filled(_split(text, mark)), headings))}
+    if not headers:
+        raise _no_header(path, headings)
+    # A line of a title, such as 'Age;all', has fewer cells than the header.
+    separator = max(headers, key=lambda mark: len(headers[mark][1]))
+    # A quotation mark that is never closed swallows this last line too.
+    *lines, (last, end) = _filled(_split(f"{text}\n{_END}", separator))
+    width = len(headers[separator][1])
+    swallowing = [number for number, cells in lines if any(_holds_rows(cell, separator, width) for cell in cells)]
+    if swallowing or end != [_END]:
+        raise InputError(
+            f"{path.name}, line {min(swallowing, default=last)}: a quotation mark opens a cell and is not closed on "
+            "that line, which hides the rows after it. Close or remove it."
+        )
+    return _table(path, headers[separator], lines, separator)
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > LARGEST_MB * 1e6:
+        raise InputError(f"{path.name} holds more than {LARGEST_MB} MB, which is too much for a table of patients.")
+
+
+def _header(lines: Iterable[_Line], headings: Collection[str]) -> _Line | None:
+    wanted = {plain(heading) for heading in headings}
+
+    def matches(line: _Line) -> int:
+        return len(wanted & set(map(plain, line[1])))
+
+    return max(filter(matches, islice(lines, _HEADER_WITHIN_ROWS)), key=matches, default=None)
+
+
+def _no_header(path: Path, headings: Collection[str]) -> InputError:
+    name = next(iter(headings))
+    return InputError(
+        f"{path.name} has no header row with a column such as '{name}'. "
+        "If the ids have another heading, pass --column id=HEADING."
+    )
 
 
 def _split(text: str, separator: str) -> Iterator[_Line]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    return ((reader.line_num, row) for row in reader)
+    """Each row, with the line that it begins on."""
+    reader, number = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True), 1
+    try:
+        for row in reader:
+            yield number, row
+            number = reader.line_num + 1
+    except csv.Error:  # a cell past the module's limit, as an open quotation mark makes in a long file
+        yield number, ["?"]
+
+
+def _holds_rows(cell: str, separator: str, width: int) -> bool:
+    """Whether a cell of several lines is rather the rows between two stray quotation marks."""
+    return ("\n" in cell or "\r" in cell) and cell.count(separator) >= width - 1
 
 
 def _filled(lines: Iterable[_Line]) -> Iterator[_Line]:
@@ -168,14 +223,17 @@ def _filled(lines: Iterable[_Line]) -> Iterator[_Line]:
             yield number, cells
 
 
-def _table(path: Path, header: _Line, lines: Iterable[_Line], separator: str | None) -> Table:
+def _table(path: Path, header: _Line, lines: list[_Line], separator: str | None) -> Table:
     start, names = header
-    body = [(number, cells) for number, cells in lines if number > start and cells != names]
+    body = [(number, cells) for number, cells in lines if number > start and cells != names[: max(len(cells), 2)]]
     for number, cells in body:
-        if separator and any(cells[len(names) :]):
+        if any(cells[len(names) :]):
             raise InputError(f"{path.name}, line {number}: there are more cells than the header's {len(names)}.")
     rows = [(cells + [""] * (len(names) - len(cells)))[: len(names)] for _, cells in body]
-    return Table(path, names, rows, [number for number, _ in body], separator)
+    # A title fills a cell or two; a line that fills more may be a patient's.
+    above = [str(number) for number, cells in lines if number < start and sum(map(bool, cells)) > 2]
+    notes = (f"lines above the header are not read: {', '.join(above)}",) if above else ()
+    return Table(path, names, rows, [number for number, _ in body], separator, notes)
 
 
 def _number(text: str, mark: str | None) -> float | None:

@@ -1,6 +1,7 @@
 """Turn what the user asks for into recipes, and the patients that they can all be run on."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -20,13 +21,14 @@ from brats_viewer.survival.inputs import (
     input_values,
     stacked_images,
 )
+from brats_viewer.survival.limits import reason_ineligible
 from brats_viewer.survival.predictor import DEEP_FEATURES
 from brats_viewer.training.survival.evaluation import FOLDS
 from brats_viewer.training.survival.fitting import FEWEST_DEATHS, Candidates, SurvivalRecipe
 from brats_viewer.training.survival.methods import BASELINE, METHODS
 from brats_viewer.training.survival.metrics import spearman
 from brats_viewer.training.survival.patients import Patients
-from brats_viewer.training.survival.sources import Tell
+from brats_viewer.training.survival.sources import Tell, left_out
 from brats_viewer.workflows.survival_records import Record
 
 _CLINICAL = ("age", *RESECTION_INPUTS)
@@ -63,12 +65,21 @@ class Experiment:
 
 
 def all_patients(records: Sequence[Record], tell: Tell) -> Patients:
-    """Those with an age and an outcome, and every input that any of them has."""
-    usable = [record for record in records if None not in (record.days, record.subject.clinical.age_years)]
+    """Those who could be given an estimate and have an outcome, with every input that any of them has."""
+    usable, excluded = [], defaultdict(list)
+    for record in records:
+        if None in (record.days, record.subject.clinical.age_years):
+            excluded["for want of an age or a survival"].append(record.id)
+        elif record.died is None:
+            excluded["because no table says whether they died"].append(record.id)
+        elif reason := reason_ineligible(record.subject):
+            excluded[f"because {reason[0].lower()}{re.split(r'[.] |, and the model', reason[1:])[0]}"].append(record.id)
+        else:
+            usable.append(record)
+    for reason, excluded_ids in excluded.items():
+        left_out(tell, reason, excluded_ids)
     if not usable:
-        raise InputError("No patient has both an age and a survival. The columns 'age' and 'days' should give them.")
-    if len(usable) < len(records):
-        tell(f"Patients left out for want of an age or a survival: {len(records) - len(usable)}.")
+        raise InputError("No eligible patient has an age and a survival. The columns 'age' and 'days' give them.")
     subjects, cohorts = [record.subject for record in usable], np.array([record.cohort for record in usable])
     names = tuple(dict.fromkeys([*DEFINITIONS, *(name for subject in subjects for name in subject.features)]))
     if len(names) > _MOST_FEATURES:
@@ -116,8 +127,9 @@ def complete(patients: Patients, recipes: Sequence[SurvivalRecipe], tell: Tell) 
             )
     if features := sorted(names - DEFINITIONS.keys()):
         rows &= np.isnan(patients.columns(features).values).mean(axis=1) <= 0.5
-    if not rows.all():
-        tell(f"Patients left out for want of volumes or features: {np.count_nonzero(~rows)}.")
+    left_out(tell, "for want of volumes or features", patients.ids[~rows].tolist())
+    if spare := [name for name in patients.names if not any(name in each for each in (names, DEFINITIONS, CATALOGUE))]:
+        tell(f"Columns not used, since they are not among the --features: {', '.join(spare)}.")
     if (deaths := patients.died[rows].sum()) < (fewest := FEWEST_DEATHS * FOLDS // (FOLDS - 1) + 1):
         raise InputError(f"Too few patients: {deaths} with a known day of death, and at least {fewest} are needed.")
     return patients.rows(rows)
