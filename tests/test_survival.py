@@ -133,7 +133,7 @@ def test_age_alone_scores_as_in_suters_table(real_data, tmp_path):
 
 
 def test_the_default_is_the_fit_to_the_cohorts_and_holds_up_across_them(real_data, tmp_path):
-    script = runpy.run_path(Path(__file__).parents[1] / "packaging" / "fit_survival_model.py")
+    script = runpy.run_path(Path(__file__).parents[1] / "scripts" / "fit_survival_model.py")
     table = script["write_cohorts"](real_data / "survival", tmp_path / "cohorts.csv")
     content = evaluated(tmp_path, table, "--repeats", 2)
     _, pooled, age_alone, left_out = (result["scores"] for result in content["results"])

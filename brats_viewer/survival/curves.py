@@ -11,30 +11,14 @@ _STEP_DAYS = 10
 DAYS = np.arange(0, 3651, _STEP_DAYS)
 """Where curves are tabulated."""
 
-_FEWEST_FOR_A_CURVE = 10
-
 
 def class_index(days: np.ndarray) -> np.ndarray:
     return (days >= SHORT_UNDER_DAYS).astype(int) + (days > LONG_OVER_DAYS)
 
 
-def hazard_steps(days: np.ndarray, died: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """At each time that somebody left: deaths over the weight still followed. And how many such times DAYS cover."""
-    times, at = np.unique(days, return_inverse=True)
-    followed = np.bincount(at, weights)[::-1].cumsum()[::-1]
-    return np.bincount(at, died) / followed, np.searchsorted(times, DAYS, side="right")
-
-
-def kaplan_meier(days: np.ndarray, died: np.ndarray) -> np.ndarray:
-    hazards, passed = hazard_steps(days, died, np.ones(len(days)))
-    return np.append(1, np.cumprod(1 - hazards))[passed]
-
-
-def curves_by_class(predicted_days: np.ndarray, days: np.ndarray, died: np.ndarray) -> np.ndarray:
-    """(classes, DAYS): how those who were given each class fared; everybody, for a class that few were given."""
-    given = [class_index(predicted_days) == index for index in range(len(CLASSES))]
-    groups = [rows if rows.sum() >= _FEWEST_FOR_A_CURVE else slice(None) for rows in given]
-    return np.array([kaplan_meier(days[rows], died[rows]) for rows in groups])
+def known_days(days: np.ndarray) -> list[int | None]:
+    """Predicted `days` as they may be reported: None for those beyond the follow-up."""
+    return [None if each >= DAYS[-1] else int(each) for each in days.tolist()]
 
 
 def class_shares(curves: np.ndarray) -> np.ndarray:

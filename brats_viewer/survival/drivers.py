@@ -3,26 +3,30 @@
 import numpy as np
 
 from brats_viewer.core.clinical import RESECTIONS
-from brats_viewer.survival.inputs import RESECTION_INPUTS, Subject, stacked_images
+from brats_viewer.survival.curves import DAYS
+from brats_viewer.survival.inputs import RESECTION_INPUTS, Subject
 from brats_viewer.survival.model import Driver, Model
 
 _MOST = 4
 _LEAST_SHARE_OF_MEDIAN = 0.04
 
 
-def drivers_of(model: Model, subject: Subject, values: np.ndarray) -> tuple[Driver, ...]:
-    """The strongest first."""
+def drivers_of(model: Model, subject: Subject, values: np.ndarray, seen: np.ndarray | None) -> tuple[Driver, ...]:
+    """The strongest first. `values` and `seen` are what the predictor takes for `subject`."""
     inputs = model.predictor.inputs
     known = zip(inputs, ~np.isnan(values), strict=True)
     causes = np.array([_cause(model, subject, name) if is_known else "" for name, is_known in known], str)
     distinct = list(dict.fromkeys(filter(None, causes.tolist())))
     trials = np.array([values, *(np.where(causes == cause, np.nan, values) for cause in distinct)])
-    days, risk, curves = model.predictor.predict(trials, stacked_images([subject]))
+    days, risk, curves = model.predictor.predict(trials, seen)
     drivers = []
     for trial in 1 + np.argsort(-np.abs(risk[1:] - risk[0]))[:_MOST]:
         shift = abs(days[0] - days[trial])
-        if risk[trial] != risk[0] and (curves is None or shift >= _LEAST_SHARE_OF_MEDIAN * days[0]):
-            rounded = None if curves is None else max(int(round(shift, -1)), 10)
+        if risk[trial] != risk[0] and (
+            curves is None or days[0] == DAYS[-1] or shift >= _LEAST_SHARE_OF_MEDIAN * days[0]
+        ):
+            within_follow_up = curves is not None and max(days[0], days[trial]) < DAYS[-1]
+            rounded = max(int(round(shift, -1)), 10) if within_follow_up else None
             drivers.append(Driver(distinct[trial - 1], bool(risk[0] < risk[trial]), rounded))
     return tuple(drivers)
 

@@ -9,8 +9,9 @@ from brats_viewer.core.clinical import Clinical
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.labels import TumourVolumes
 from brats_viewer.core.study import Sequence, Study
+from brats_viewer.runtime.worker import Caller, call_here
 from brats_viewer.survival.choice import SurvivalChoice
-from brats_viewer.survival.curves import CLASSES, class_index, class_shares, days_until
+from brats_viewer.survival.curves import CLASSES, class_index, class_shares, days_until, known_days
 from brats_viewer.survival.drivers import drivers_of
 from brats_viewer.survival.images import small_image
 from brats_viewer.survival.inputs import Subject, input_values, stacked_images
@@ -32,7 +33,12 @@ def estimate_for(
     features: Mapping[str, float | None],
     choice: SurvivalChoice,
     labels: np.ndarray,
+    call: Caller = call_here,
 ) -> SurvivalEstimate | Withheld:
+    """What the model of `choice` says about a patient whose mask, `labels`, gave `volumes` and `features`.
+
+    A CNN runs in the process of `call`.
+    """
     if choice.hidden:
         return Withheld("It is hidden at the user's request.", hidden=True)
     if Sequence.T1C not in study.scans:
@@ -43,36 +49,37 @@ def estimate_for(
         return Withheld("The survival model that was chosen is missing or damaged. Choose another.")
     voxel_mm = model.predictor.voxel_mm
     image = small_image(study, labels, voxel_mm) if voxel_mm and len(study.scans) == len(Sequence) else None
-    return explained_estimate(model, Subject(clinical, volumes, features, image))
+    return explained_estimate(model, Subject(clinical, volumes, features, image), call)
 
 
-def explained_estimate(model: Model, subject: Subject) -> SurvivalEstimate | Withheld:
-    """With what drives it."""
-    [estimate] = estimates(model, [subject])
-    if isinstance(estimate, Withheld):
-        return estimate
-    return replace(estimate, drivers=drivers_of(model, subject, input_values([subject], model.predictor.inputs)[0]))
+def explained_estimate(model: Model, subject: Subject, call: Caller = call_here) -> SurvivalEstimate | Withheld:
+    """What `model` says about `subject`, with what drives it. A CNN runs in the process of `call`."""
+    values = input_values([subject], model.predictor.inputs)
+    if reason := reason_to_withhold(model, subject, values[0]):
+        return Withheld(reason)
+    seen = model.predictor.convolved(stacked_images([subject]), call)
+    return replace(_read_off(model, values, seen)[0], drivers=drivers_of(model, subject, values[0], seen))
 
 
 def estimates(model: Model, subjects: list[Subject]) -> list[SurvivalEstimate | Withheld]:
+    """What `model`, which needs no scans, says about each of `subjects`."""
     values = input_values(subjects, model.predictor.inputs)
     reasons = [reason_to_withhold(model, subject, row) for subject, row in zip(subjects, values, strict=True)]
     rows = [row for row, reason in enumerate(reasons) if reason is None]
-    given = iter(_read_off(model, values[rows], stacked_images([subjects[row] for row in rows])) if rows else [])
+    given = iter(_read_off(model, values[rows], None) if rows else [])
     return [Withheld(reason) if reason else next(given) for reason in reasons]
 
 
-def _read_off(model: Model, values: np.ndarray, images: np.ndarray | None) -> list[SurvivalEstimate]:
-    days, _, curves = model.predictor.predict(values, images)
+def _read_off(model: Model, values: np.ndarray, seen: np.ndarray | None) -> list[SurvivalEstimate]:
+    days, _, curves = model.predictor.predict(values, seen)
     classes = class_index(days)
     curves = model.class_curves[classes] if curves is None else curves
     early, late = (
         [None if np.isnan(day) else round(day) for day in days_until(curves, s).tolist()] for s in (0.75, 0.25)
     )
     shares = [dict(zip(CLASSES, row, strict=True)) for row in class_shares(curves).tolist()]
+    medians = known_days(days)
     return [
-        SurvivalEstimate(
-            CLASSES[classes[row]], int(days[row]), (early[row], late[row]), shares[row], curves[row], model
-        )
+        SurvivalEstimate(CLASSES[classes[row]], medians[row], (early[row], late[row]), shares[row], curves[row], model)
         for row in range(len(days))
     ]

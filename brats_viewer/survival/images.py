@@ -1,16 +1,27 @@
-"""The CNNs' view of a patient, and their layers in numpy, so that a trained one runs where torch may not."""
+"""The CNNs' view of a patient, and the layout of their layers."""
 
+import math
 from collections.abc import Mapping
-from itertools import count, product, takewhile
+from itertools import count, takewhile
+from typing import NamedTuple
 
 import numpy as np
 
 from brats_viewer.core.geometry.boxes import corner, middle
+from brats_viewer.core.labels import LABELS, Compartment
 from brats_viewer.core.study import Sequence, Study
 
 CUBE_MM = 192
 CHANNELS = len(Sequence) + 1
-_LABEL_LEVELS = np.array([0, 2, 1, 0, 3], np.float32)  # rising from oedema through necrosis to enhancing
+_LABEL_LEVELS = np.zeros(max(LABELS) + 1, np.float32)
+_LABEL_LEVELS[[Compartment.OEDEMA, Compartment.NECROSIS, Compartment.ENHANCING]] = 1, 2, 3
+
+
+class Convolution(NamedTuple):
+    filters: int
+    kernel: int
+    stride: int
+    pool: int
 
 
 def small_image(study: Study, labels: np.ndarray, voxel_mm: int) -> np.ndarray:
@@ -40,18 +51,19 @@ def layers(weights: Mapping[str, np.ndarray], kind: str) -> list[tuple[np.ndarra
     return [(weights[f"{kind}{number}"], weights[f"{kind}{number}_bias"]) for number in numbers]
 
 
-def convolved(weights: Mapping[str, np.ndarray], images: np.ndarray) -> np.ndarray:
-    """(images, values): what the convolutions hand to the dense layers. Kernels are (k, k, k, in, out)."""
-    steps = list(zip(layers(weights, "convolution"), weights["strides"], weights["pools"], strict=True))
-    flat = []
-    for image in images:
-        for (kernel, bias), stride, pool in steps:
-            size, side = len(kernel), len(image)
-            padded = np.pad(image, [(size // 2, size // 2)] * 3 + [(0, 0)])
-            total = bias
-            for offset in product(range(size), repeat=3):
-                window = padded[tuple(slice(shift, shift + side, stride) for shift in offset)]
-                total = total + window.reshape(-1, image.shape[-1]) @ kernel[offset]
-            image = np.maximum(total, 0).reshape((side // stride // pool, pool) * 3 + (-1,)).max(axis=(1, 3, 5))
-        flat.append(image.ravel())
-    return np.array(flat)
+def convolution_plan(weights: Mapping[str, np.ndarray]) -> tuple[Convolution, ...]:
+    """Of a model's stored `weights`. Raises `ValueError` where one layer does not fit the next."""
+    plan: list[Convolution] = []
+    for (kernel, bias), stride, pool in zip(
+        layers(weights, "convolution"), weights["strides"], weights["pools"], strict=True
+    ):
+        size, channels = len(kernel), plan[-1].filters if plan else CHANNELS
+        if kernel.shape != (size, size, size, channels, len(bias)) or not np.isfinite(kernel.sum() + bias.sum()):
+            raise ValueError("its convolutions do not fit together")
+        plan.append(Convolution(len(bias), size, int(stride), int(pool)))
+    return tuple(plan)
+
+
+def convolved_size(plan: tuple[Convolution, ...], side: int) -> int:
+    """How many values the convolutions of `plan` make of an image that is `side` voxels wide."""
+    return plan[-1].filters * (side // math.prod(step.stride * step.pool for step in plan)) ** 3

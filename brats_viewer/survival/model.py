@@ -70,12 +70,12 @@ class Driver:
 class SurvivalEstimate:
     """The class is the one that `median_days` falls in, so that the two never disagree.
 
-    Half of such patients die between the two `quartile_days`; one is None when it lies beyond the follow-up.
+    Half of such patients die between the two `quartile_days`; they and the median are None beyond the follow-up.
     `curve` is the probability of being alive at `curves.DAYS`.
     """
 
     survival_class: str
-    median_days: int
+    median_days: int | None
     quartile_days: tuple[int | None, int | None]
     probabilities: dict[str, float]
     curve: np.ndarray = field(compare=False, repr=False)

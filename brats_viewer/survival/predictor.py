@@ -6,8 +6,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from brats_viewer.runtime.progress import no_progress
+from brats_viewer.runtime.worker import Caller, call_here
+from brats_viewer.survival import remote
 from brats_viewer.survival.curves import CLASS_DAYS, CLASSES, DAYS, days_until
-from brats_viewer.survival.images import convolved, layers
+from brats_viewer.survival.images import layers
 
 Weights = dict[str, np.ndarray]
 DEEP_FEATURES = tuple(f"deep_feature_{number}" for number in range(120))
@@ -55,29 +58,43 @@ class Predictor:
     extractor: Weights = field(default_factory=dict)
 
     @property
+    def cnn(self) -> Weights:
+        """The weights that hold its convolutions, if it has any."""
+        return self.extractor or self.fit.weights
+
+    @property
     def voxel_mm(self) -> int | None:
         """Of the images that it needs, if it does."""
-        size = (self.extractor or self.fit.weights).get("voxel_mm")
+        size = self.cnn.get("voxel_mm")
         return None if size is None else int(size.item())
 
-    def predict(self, values: np.ndarray, images: np.ndarray | None = None) -> Prediction:
-        """`values` is (patients, inputs). A single image stands for every row. Days are whole, 1 to ten years."""
-        if self.extractor and images is not None:
+    def convolved(self, images: np.ndarray | None, call: Caller = call_here) -> np.ndarray | None:
+        """What its CNN's convolutions make of `images`, in the process of `call`; None if it has no CNN."""
+        if images is None or not self.voxel_mm:
+            return None
+        weights = {name: array for name, array in self.cnn.items() if not name.startswith("dense")}
+        return call(remote.convolved, weights, images, progress=no_progress)
+
+    def predict(self, values: np.ndarray, seen: np.ndarray | None = None) -> Prediction:
+        """`values` is (patients, inputs), and `seen` is from `convolved`: one row of it stands for every patient.
+
+        Days are whole, from 1 to `DAYS[-1]`, which stands for anything beyond the follow-up.
+        """
+        if self.extractor and seen is not None:
             values = values.copy()
-            for name, column in zip(DEEP_FEATURES, deep_features(self.extractor, images).T, strict=True):
+            for name, column in zip(DEEP_FEATURES, deep_features(self.extractor, seen).T, strict=True):
                 if name in self.inputs:
                     values[:, self.inputs.index(name)] = column
         x = self.scale.standardised(values)
-        if "voxel_mm" in self.fit.weights and images is not None:
-            seen = convolved(self.fit.weights, images)
+        if "voxel_mm" in self.fit.weights and seen is not None:
             x = np.column_stack([np.broadcast_to(seen, (len(x), seen.shape[1])), x])
         prediction = _KINDS[self.fit.kind](self.fit.weights, x)
         return prediction._replace(days=np.rint(prediction.days).clip(1, DAYS[-1]))
 
 
-def deep_features(weights: Weights, images: np.ndarray) -> np.ndarray:
-    """(images, DEEP_FEATURES): the activations of the two hidden dense layers."""
-    return np.column_stack(_activations(weights, convolved(weights, images))[:-1])
+def deep_features(weights: Weights, seen: np.ndarray) -> np.ndarray:
+    """(images, DEEP_FEATURES): the activations of the two hidden dense layers, given the convolutions' output."""
+    return np.column_stack(_activations(weights, seen)[:-1])
 
 
 def _activations(weights: Weights, x: np.ndarray) -> list[np.ndarray]:

@@ -10,7 +10,7 @@ from safetensors.numpy import save
 
 from brats_viewer.core.errors import InputError
 from brats_viewer.survival.curves import CLASSES, DAYS
-from brats_viewer.survival.images import CHANNELS, CUBE_MM
+from brats_viewer.survival.images import CUBE_MM, convolution_plan, convolved_size
 from brats_viewer.survival.inputs import Definition
 from brats_viewer.survival.model import Model, SurvivalCard, Validation
 from brats_viewer.survival.predictor import Fit, Predictor, Scale
@@ -84,9 +84,10 @@ def _pair(numbers: list) -> tuple[float, float]:
 
 def _try_out(model: Model) -> None:
     """Arrays that do not fit together fail here, and not on a patient."""
-    voxel_mm = model.predictor.voxel_mm
-    images = np.zeros((1, *[CUBE_MM // voxel_mm] * 3, CHANNELS), np.float32) if voxel_mm else None
-    prediction = model.predictor.predict(np.full((1, len(model.predictor.inputs)), np.nan), images)
+    seen = None
+    if voxel_mm := model.predictor.voxel_mm:
+        seen = np.zeros((1, convolved_size(convolution_plan(model.predictor.cnn), CUBE_MM // voxel_mm)))
+    prediction = model.predictor.predict(np.full((1, len(model.predictor.inputs)), np.nan), seen)
     curves = np.vstack(
         [model.cohort_curve, model.class_curves, *([] if prediction.curves is None else prediction.curves)]
     )

@@ -25,12 +25,12 @@ def median_sentence(estimate: SurvivalEstimate) -> str:
     early, late = estimate.quartile_days
     if estimate.source.predictor.fit.kind == "cox":
         spread = f"half of such patients live {early} to {late} days" if late else "a quarter outlive the follow-up"
-        median = f"{estimate.median_days} days" if estimate.median_days < DAYS[-1] else "beyond the follow-up"
+        median = f"{estimate.median_days} days" if estimate.median_days else "beyond the follow-up"
         return f"Median {median}; {spread}. The class is where the median falls."
     spread = f"half lived {early} to {late} days" if late else "a quarter outlived the follow-up"
+    days = f"{estimate.median_days} days" if estimate.median_days else "over ten years"
     return (
-        f"The method gives {estimate.median_days} days. "
-        f"The chances and the curve are those of patients whom it gave this class: {spread}."
+        f"The method gives {days}. The chances and the curve are those of patients whom it gave this class: {spread}."
     )
 
 

@@ -10,9 +10,11 @@ import numpy as np
 
 from brats_viewer.runtime.pool import in_processes
 from brats_viewer.runtime.progress import Progress, no_progress
-from brats_viewer.survival.curves import class_index, class_shares, curves_by_class
+from brats_viewer.survival.curves import class_index, class_shares
 from brats_viewer.training.survival.fitting import Candidates, Chosen, SurvivalRecipe, choose_inputs, fit_predictor
+from brats_viewer.training.survival.folds import stratified_folds
 from brats_viewer.training.survival.metrics import METRICS, scores
+from brats_viewer.training.survival.observed import curves_by_class
 from brats_viewer.training.survival.patients import Patients
 
 FOLDS = 5
@@ -83,8 +85,8 @@ class Evaluation:
 
 
 def cross_validation(patients: Patients, repeats: int, seed: int) -> Protocol:
-    random = np.random.default_rng(seed)
-    parts = np.array([patients.folds(FOLDS, random) for _ in range(repeats)])
+    seeds = np.random.SeedSequence(seed).generate_state(repeats).tolist()
+    parts = np.array([stratified_folds(patients, FOLDS, each) for each in seeds])
     return Protocol(f"{repeats} × stratified five-fold cross-validation", parts)
 
 
@@ -131,7 +133,9 @@ def _predict_held_out(
         if candidates not in chosen:
             chosen[candidates] = choose_inputs(candidates, training, seed)
         predictor = fit_predictor(method, chosen[candidates], training, seed)
-        days, risk, curves = predictor.predict(held_out.columns(predictor.inputs).values, held_out.images)
+        days, risk, curves = predictor.predict(
+            held_out.columns(predictor.inputs).values, predictor.convolved(held_out.images)
+        )
         shares = np.full((len(rows), 3), np.nan) if curves is None else class_shares(curves)
         predictions.append(np.column_stack([days, risk, shares]))
     return np.array(predictions)

@@ -69,7 +69,10 @@ def fit_predictor(method: str, chosen: Chosen, patients: Patients, seed: int) ->
 
 def _standardised(patients: Patients, chosen: Chosen) -> tuple[Patients, Scale]:
     if chosen.extractor and patients.images is not None:
-        values = np.column_stack([patients.values, deep_features(chosen.extractor, patients.images)])
+        from brats_viewer.survival.cnn import convolved
+
+        seen = convolved(chosen.extractor, patients.images)
+        values = np.column_stack([patients.values, deep_features(chosen.extractor, seen)])
         patients = replace(patients, names=(*patients.names, *DEEP_FEATURES), values=values)
     patients = patients.columns(chosen.names)
     scale = Scale.of(patients.values)

@@ -1,8 +1,10 @@
 """How predictions compare with what happened."""
 
 import numpy as np
+from scipy import stats
 
-from brats_viewer.survival.curves import CLASSES, class_index, class_shares, kaplan_meier
+from brats_viewer.survival.curves import CLASSES, class_index, class_shares
+from brats_viewer.training.survival.observed import kaplan_meier
 from brats_viewer.training.survival.patients import Patients
 
 GAPS = tuple(f"gap_{name}" for name in CLASSES)
@@ -27,8 +29,9 @@ def scores(patients: Patients, days: np.ndarray, risk: np.ndarray, probabilities
 
 def spearman(first: np.ndarray, second: np.ndarray) -> float:
     """0 when either is constant."""
-    a, b = _centred_ranks(first), _centred_ranks(second)
-    return float(a @ b / (np.sqrt((a @ a) * (b @ b)) or 1))
+    if not (np.ptp(first) and np.ptp(second)):
+        return 0.0
+    return float(np.corrcoef(stats.rankdata([first, second], axis=1))[0, 1])  # spearmanr spends longer on a p-value
 
 
 def concordance(risk: np.ndarray, days: np.ndarray, died: np.ndarray) -> float:
@@ -58,8 +61,3 @@ def reliability(patients: Patients, probabilities: np.ndarray, groups: int = 5) 
             for index, column in enumerate(probabilities.T)
         ]
     )
-
-
-def _centred_ranks(values: np.ndarray) -> np.ndarray:
-    ordered = np.sort(values)
-    return (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, side="right") - len(values)) / 2

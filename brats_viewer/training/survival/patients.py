@@ -46,9 +46,3 @@ class Patients:
         """Each with another's outcome, so that there is nothing to learn."""
         order = np.random.default_rng(seed).permutation(len(self))
         return replace(self, days=self.days[order], died=self.died[order])
-
-    def folds(self, count: int, random: np.random.Generator) -> np.ndarray:
-        """Each patient's fold, so that the folds are alike in classes and in censoring."""
-        strata = 2 * self.classes + self.class_is_known
-        order = np.lexsort((random.random(len(self)), strata))
-        return order.argsort() % count

@@ -7,9 +7,10 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from brats_viewer.survival.curves import CLASSES, DAYS, class_index, kaplan_meier
+from brats_viewer.survival.curves import CLASSES, DAYS, class_index
 from brats_viewer.training.survival.evaluation import Evaluation
 from brats_viewer.training.survival.metrics import reliability
+from brats_viewer.training.survival.observed import kaplan_meier
 from brats_viewer.training.survival.runs import Comparison
 from brats_viewer.training.survival.summary import TITLES
 

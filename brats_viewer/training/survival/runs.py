@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from brats_viewer.runtime.progress import Progress, no_progress
-from brats_viewer.survival.curves import curves_by_class, kaplan_meier
 from brats_viewer.survival.inputs import VOLUME_INPUTS
 from brats_viewer.survival.model import Model, SurvivalCard, Validation
 from brats_viewer.training.survival.evaluation import Evaluation, cohorts_left_out, cross_validation, evaluate
@@ -17,6 +16,7 @@ from brats_viewer.training.survival.fitting import (
     fit_predictor,
 )
 from brats_viewer.training.survival.methods import METHODS
+from brats_viewer.training.survival.observed import curves_by_class, kaplan_meier
 from brats_viewer.training.survival.patients import Patients
 from brats_viewer.training.survival.recipes import chosen_by_a_paper, definition_of
 from brats_viewer.training.survival.sources import Tell

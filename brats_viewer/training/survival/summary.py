@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from brats_viewer.survival.curves import CLASSES, class_index
+from brats_viewer.survival.curves import CLASSES, class_index, known_days
 from brats_viewer.tables.writer import csv_bytes
 from brats_viewer.training.survival.evaluation import Evaluation
 from brats_viewer.training.survival.fitting import Candidates, SurvivalRecipe
@@ -63,7 +63,13 @@ def predictions_csv(comparisons: list[Comparison]) -> bytes:
     rows[0] += [f"p_{name}" for name in CLASSES]
     for each in (evaluation for comparison in comparisons for evaluation in comparison):
         patients, days = each.patients, each.days[0]
-        columns = (patients.ids, patients.days, patients.died.astype(int), np.take(CLASSES, class_index(days)), days)
+        columns = (
+            patients.ids,
+            patients.days,
+            patients.died.astype(int),
+            np.take(CLASSES, class_index(days)),
+            np.array(known_days(days), object),
+        )
         table = zip(*(column.tolist() for column in (*columns, *each.probabilities[0].round(4).T)), strict=True)
         rows += [[each.protocol.title, each.recipe.label, *row] for row in table]
     return csv_bytes(rows)

@@ -2,27 +2,21 @@
 
 from copy import deepcopy
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import nn
 
-from brats_viewer.survival.images import CHANNELS, CUBE_MM
+from brats_viewer.survival.cnn import Convolutions
+from brats_viewer.survival.images import CUBE_MM, Convolution, convolved_size
 from brats_viewer.survival.predictor import Fit, Weights
+from brats_viewer.training.survival.folds import stratified_folds
 from brats_viewer.training.survival.methods.targets import day_targets, dense_weights
 from brats_viewer.training.survival.metrics import spearman
 from brats_viewer.training.survival.patients import Patients
 
 EPOCHS = 30
 _BATCH, _LEARNING_RATE = 4, 1e-5
-
-
-class Convolution(NamedTuple):
-    filters: int
-    kernel: int
-    stride: int
-    pool: int
 
 
 _CNN1 = tuple(Convolution(filters, 3, 1, pool) for filters in (8, 16, 32, 48, 64) for pool in (1, 2))
@@ -34,40 +28,27 @@ class SurvivalCnn(nn.Module):
 
     def __init__(self, plan: tuple[Convolution, ...], hidden: tuple[int, ...], side: int, clinical: int) -> None:
         super().__init__()
-        self.plan, self.side = plan, side
-        channels = pairwise([CHANNELS, *(step.filters for step in plan)])
-        self.convolutions = nn.ModuleList(
-            nn.Conv3d(*sizes, step.kernel, step.stride, step.kernel // 2)
-            for sizes, step in zip(channels, plan, strict=True)
-        )
-        seen = plan[-1].filters * (side // int(np.prod([step.stride * step.pool for step in plan]))) ** 3
-        self.dense = nn.ModuleList(nn.Linear(*sizes) for sizes in pairwise([seen + clinical, *hidden, 1]))
+        self.side, self.convolutions = side, Convolutions(plan)
+        widths = [convolved_size(plan, side) + clinical, *hidden, 1]
+        self.dense = nn.ModuleList(nn.Linear(*sizes) for sizes in pairwise(widths))
         for name, parameter in self.named_parameters():
             if name.endswith("weight"):
                 nn.init.kaiming_normal_(parameter)  # torch's default fades to nothing over CNN1's ten layers
 
     def forward(self, images: torch.Tensor, clinical: torch.Tensor) -> torch.Tensor:
-        x = images.permute(0, 4, 1, 2, 3)
-        for convolution, step in zip(self.convolutions, self.plan, strict=True):
-            x = convolution(x).relu()
-            x = nn.functional.max_pool3d(x, step.pool) if step.pool > 1 else x
-        x = torch.cat([x.permute(0, 2, 3, 4, 1).flatten(1), clinical], dim=1)
+        x = torch.cat([self.convolutions(images), clinical], dim=1)
         for layer in self.dense[:-1]:
             x = nn.functional.dropout(layer(x).relu(), 0.2, self.training)
         return self.dense[-1](x)[:, 0]
 
     def weights(self) -> Weights:
-        """As `images.convolved` and the dense predictor take them."""
+        """As a model's file holds them."""
         state = {name: tensor.numpy() for name, tensor in self.state_dict().items()}
         dense = range(len(self.dense))
         weights = dense_weights(
             [state[f"dense.{n}.weight"].T for n in dense], [state[f"dense.{n}.bias"] for n in dense]
         )
-        for number in range(len(self.plan)):
-            weights[f"convolution{number}"] = state[f"convolutions.{number}.weight"].transpose(2, 3, 4, 1, 0).copy()
-            weights[f"convolution{number}_bias"] = state[f"convolutions.{number}.bias"]
-        _, _, strides, pools = np.array(self.plan).T
-        return weights | {"strides": strides, "pools": pools, "voxel_mm": np.array([CUBE_MM // self.side])}
+        return weights | self.convolutions.weights() | {"voxel_mm": np.array([CUBE_MM // self.side])}
 
 
 def fit_cnn1(patients: Patients, seed: int) -> Fit:
@@ -88,7 +69,7 @@ def _train(plan: tuple[Convolution, ...], hidden: tuple[int, ...], patients: Pat
     dead = patients.rows(patients.died)
     values, standard_days, scale = day_targets(dead)
     images, clinical, days = (torch.as_tensor(a, dtype=torch.float32) for a in (dead.images, values, standard_days))
-    aside = torch.from_numpy(dead.folds(5, np.random.default_rng(seed)) == 0)
+    aside = torch.from_numpy(stratified_folds(dead, 5, seed) == 0)
     learning, judging = torch.where(~aside)[0], torch.where(aside)[0]
     torch.manual_seed(seed)
     network = SurvivalCnn(plan, hidden, images.shape[1], clinical.shape[1])

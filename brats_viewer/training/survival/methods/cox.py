@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from brats_viewer.survival.curves import hazard_steps
+from brats_viewer.survival.curves import DAYS
 from brats_viewer.survival.predictor import Fit
 from brats_viewer.training.survival.patients import Patients
 
@@ -22,15 +22,31 @@ def fit_cox(patients: Patients, seed: int) -> Fit:
         coefficients += step / max(1, np.abs(patients.values @ step).max() / 3)
         if np.abs(step).max() < 1e-9:
             break
-    hazards, passed = hazard_steps(patients.days, patients.died, np.exp(patients.values @ coefficients))
-    return Fit("cox", {"coefficients": coefficients, "baseline_hazard": np.append(0, hazards.cumsum())[passed]})
+    return Fit("cox", {"coefficients": coefficients, "baseline_hazard": _baseline_hazard(patients, coefficients)})
+
+
+def _baseline_hazard(patients: Patients, coefficients: np.ndarray) -> np.ndarray:
+    """Breslow's cumulative hazard at `DAYS`, over all cohorts."""
+    times, at = np.unique(patients.days, return_inverse=True)
+    followed = np.bincount(at, np.exp(patients.values @ coefficients))[::-1].cumsum()[::-1]
+    cumulative = np.append(0, (np.bincount(at, patients.died) / followed).cumsum())
+    return cumulative[np.searchsorted(times, DAYS, side="right")]
 
 
 def _derivatives(cohort: Patients, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The partial likelihood's gradient and information, for patients in order of their days. Ties are Breslow's."""
-    x, weights = cohort.values, np.exp(cohort.values @ coefficients)
-    first_followed = np.searchsorted(cohort.days, cohort.days[cohort.died])
-    followed = weights[::-1].cumsum()[::-1][first_followed]
-    expected = (weights[:, None] * x)[::-1].cumsum(axis=0)[::-1][first_followed] / followed[:, None]
-    exposure = weights * np.bincount(first_followed, 1 / followed, len(x)).cumsum()
-    return (x[cohort.died] - expected).sum(axis=0), (x.T * exposure) @ x - expected.T @ expected
+    """The partial likelihood's gradient and information, for patients in order of their days. Ties are Efron's."""
+    x, died, weights = cohort.values, cohort.died, np.exp(cohort.values @ coefficients)
+    death_days = cohort.days[died]
+    first_followed = np.searchsorted(cohort.days, death_days)
+    first_tied, after_tied = (np.searchsorted(death_days, death_days, side) for side in ("left", "right"))
+    # Each death on a day meets those still followed, less this share of all who die on that day.
+    gone = (np.arange(len(death_days)) - first_tied) / (after_tied - first_tied)
+
+    weighted = weights[:, None] * np.column_stack([np.ones(len(x)), x])
+    dying = np.vstack([np.zeros(weighted.shape[1]), weighted[died].cumsum(axis=0)])
+    sums = weighted[::-1].cumsum(axis=0)[::-1][first_followed] - gone[:, None] * (dying[after_tied] - dying[first_tied])
+    at_risk, expected = sums[:, 0], sums[:, 1:] / sums[:, :1]
+
+    exposure = np.bincount(first_followed, 1 / at_risk, len(x)).astype(float).cumsum()
+    exposure[died] -= np.bincount(first_tied, gone / at_risk)[first_tied]
+    return (x[died] - expected).sum(axis=0), (x.T * weights * exposure) @ x - expected.T @ expected
