@@ -1,8 +1,8 @@
 """Rebuild the shipped survival models, and print how they score: fit_survival_model.py DATA WORK
 
 DATA holds survival/, cases.csv and training-pack/. WORK gets what the models are trained on: cohorts.csv, which is
-DATA's with MGMT, sex, VASARI findings and shape added, and pack/, a cohort folder of the pack's patients who have
-a survival.
+DATA's with IDH, MGMT, sex, VASARI findings and shape added, and pack/, a cohort folder of the pack's patients who
+have a survival.
 """
 
 import csv
@@ -15,7 +15,7 @@ import numpy as np
 
 from brats_viewer.cli import main
 from brats_viewer.survival.library import shipped_file
-from brats_viewer.tables.clinical import parse_mgmt
+from brats_viewer.tables.clinical import parse_idh, parse_mgmt
 from brats_viewer.tables.writer import csv_bytes
 from brats_viewer.training.segmentation.pack import read_packed
 
@@ -52,18 +52,19 @@ def rows_by(key: str, path: Path) -> dict[str, dict[str, str]]:
 
 def write_cohorts(tables: Path, path: Path) -> Path:
     upenn, ucsf = (rows_by("ID", tables / f"{name}_clinical.csv") for name in ("upenn", "ucsf"))
-    mgmt_and_sex = {id: (row["MGMT"], row["Gender"]) for id, row in upenn.items()}
-    mgmt_and_sex |= {id: (row["MGMT status"], row["Sex"]) for id, row in ucsf.items()}
+    clinical = {id: (row["IDH1"], row["MGMT"], row["Gender"]) for id, row in upenn.items()}
+    clinical |= {id: (row["IDH"], row["MGMT status"], row["Sex"]) for id, row in ucsf.items()}
     vasari = rows_by("id", tables / "brats2023_vasari.csv.gz")
     shapes = rows_by("SubjectID", tables / "upenn_shape_ET.csv")
-    rows: list[list[object]] = [[*COHORT_COLUMNS, "mgmt", "male", *VASARI, *CAPTK]]
+    rows: list[list[object]] = [[*COHORT_COLUMNS, "idh", "mgmt", "male", *VASARI, *CAPTK]]
     for row in rows_by("id", tables / "cohorts.csv").values():
         id = row["upenn_id"] or row["id"]
-        mgmt, sex = mgmt_and_sex.get(id, ("", ""))
+        idh, mgmt, sex = clinical.get(id, ("", "", ""))
         seen = vasari.get(f"BraTS-GLI-{row['id21'][-5:]}-000")
         findings = [seen and int(seen[f"global__vasari_{column}"] in yes) for column, yes in VASARI.values()]
         shape = [shapes.get(id, {}).get(f"T1GD_ET_Morphologic_{column}") for column in CAPTK.values()]
-        rows.append([*map(row.get, COHORT_COLUMNS), parse_mgmt(mgmt), sex and int(sex == "M"), *findings, *shape])
+        entries = [parse_idh(idh), parse_mgmt(mgmt), sex and int(sex == "M")]
+        rows.append([*map(row.get, COHORT_COLUMNS), *entries, *findings, *shape])
     path.write_bytes(csv_bytes(rows))
     return path
 

@@ -137,9 +137,9 @@ def test_the_default_is_the_fit_to_the_cohorts_and_holds_up_across_them(real_dat
     table = script["write_cohorts"](real_data / "survival", tmp_path / "cohorts.csv")
     content = evaluated(tmp_path, table, "--repeats", 2)
     _, pooled, age_alone, left_out = (result["scores"] for result in content["results"])
-    assert content["patients"] == 852
-    assert age_alone["concordance"]["mean"] == pytest.approx(0.635, abs=0.001)
-    assert left_out["concordance"]["mean"] >= 0.655
+    assert content["patients"] == 821
+    assert age_alone["concordance"]["mean"] == pytest.approx(0.621, abs=0.001)
+    assert left_out["concordance"]["mean"] >= age_alone["concordance"]["mean"] + 0.02
     assert all(abs(pooled[f"gap_{name}"]["mean"]) < 0.08 for name in survival_text.CLASS_TITLES)
 
     assert main(["survival", "train", str(table), "--repeats", "1", "--name", "again"]) == 0

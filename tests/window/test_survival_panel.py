@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from brats_viewer.cli import main
 from brats_viewer.survival.library import user_file
+from brats_viewer.text.survival import CLASS_TITLES
 from tests.patients import pdf_pages
 from tests.survival_data import made_up, write_table
 
@@ -51,7 +52,9 @@ def test_the_users_models_can_be_chosen(outlined, tmp_path):
     choose(outlined, section.chooser.models, "my-cox")
     assert "60 patients: only a demonstration" in section.demonstration.text()
     assert "Median" in section.detail.text()
-    assert section.detail.text() not in " ".join(pdf_pages(outlined.export("Ctrl+E", tmp_path / "report.pdf")))
+    report = " ".join(" ".join(pdf_pages(outlined.export("Ctrl+E", tmp_path / "report.pdf"))).split())
+    assert "Withheld. The chosen model only demonstrates a method" in report
+    assert not any(title in report for title in CLASS_TITLES.values())
 
     with patch.object(QFileDialog, "getOpenFileName", return_value=(str(tmp_path / "t.csv"), "")):
         choose(outlined, section.chooser.models, "From a file…")
