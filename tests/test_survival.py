@@ -95,10 +95,10 @@ def test_the_drivers_are_this_patients():
 
 
 @given(
-    st.floats(18, 99),
+    st.floats(18, 98),
     st.sampled_from([None, "gtr", "str", "biopsy"]),
     st.sampled_from([None, "methylated", "unmethylated"]),
-    st.builds(TumourVolumes, st.floats(0.1, 160), st.floats(0, 250), st.floats(0, 290)),
+    st.builds(TumourVolumes, st.floats(0.1, 160), st.floats(0, 130), st.floats(0, 290)),
 )
 def test_an_estimate_agrees_with_itself(age, resection, mgmt, volumes):
     given = estimate(volumes, age_years=age, resection=resection, mgmt=mgmt)

@@ -66,5 +66,5 @@ def compute_results(
         findings = measurements.findings.with_drawn(snapshot.drawn_diameters)
     with stopwatch.timing("survival"):
         features, choice = measurements.features, snapshot.survival_choice
-        survival = estimate_for(study, snapshot.clinical, volumes, features, choice, labels=labels)
+        survival = estimate_for(study, snapshot.clinical, volumes, features, choice, labels=labels, call=call)
     return Results(snapshot, volumes, corrections, measurements, findings, survival)

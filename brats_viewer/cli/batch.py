@@ -7,6 +7,7 @@ from brats_viewer.cli.model_options import chosen_model
 from brats_viewer.cli.parsers import patient_parser
 from brats_viewer.cli.report_options import add_pyradiomics_option, add_style_options, style_of
 from brats_viewer.cli.survival_options import add_survival_options
+from brats_viewer.cli.table_options import add_table_options, column_choices
 from brats_viewer.core.errors import InputError
 
 _ABOUT = """Analyse every patient in a folder, and write their files and one table, cohort.csv.
@@ -23,12 +24,15 @@ def main(words: list[str]) -> int:
     add("--overwrite", action="store_true", help="start afresh, replacing what DIR holds")
     add("--jobs", metavar="N", type=int, help="patients at a time; by default as many as cores and memory allow")
     add("--scheduler", metavar="ADDRESS", help="of a Dask cluster whose workers see COHORT at the same path")
+    add_table_options(parser)
     add_survival_options(parser)
     add_pyradiomics_option(parser)
     add_style_options(parser)
     given = parser.parse_args(words)
     if given.jobs is not None and not 1 <= given.jobs <= _MOST_JOBS:
         raise InputError(f"--jobs has to be from 1 to {_MOST_JOBS}.")
+    if not given.clinical and (given.column or given.ignore_column or given.recode):
+        raise InputError("--column, --ignore-column and --recode are about a table, so they need --clinical.")
     from tqdm import tqdm
 
     from brats_viewer.features.radiomics.pyradiomics_run import check_parameters
@@ -44,10 +48,10 @@ def main(words: list[str]) -> int:
         given.out,
         given.clinical,
         BatchOptions(chosen_model(given), survival, style_of(given), parameters),
+        column_choices(given),
     )
-    for ids, what in ((plan.strangers, "Ids in the table that match no folder"), (plan.unlisted, "Not in the table")):
-        if ids:
-            print(f"{what} ({len(ids)}): {', '.join(ids)}", flush=True)
+    for note in plan.notes:
+        print(note, flush=True)
     with tqdm(total=len(plan.tasks), unit="patient", smoothing=0.1) as bar:
         summary = run_batch(plan, given.scheduler, given.jobs, given.overwrite, bar.update)
     analysed = len(plan.tasks) - summary.kept - len(summary.failures)

@@ -10,9 +10,8 @@ from brats_viewer.core.clinical import Clinical
 from brats_viewer.core.errors import InputError, describe
 from brats_viewer.intake.cohort import patient_folders, patient_ids
 from brats_viewer.store.catalogue import stored_cases
-from brats_viewer.tables.clinical import ID_HEADINGS, clinical_of
-from brats_viewer.tables.ids import match_rows
-from brats_viewer.tables.reader import read_table
+from brats_viewer.tables.clinical import read_clinical_table
+from brats_viewer.tables.columns import NO_CHOICES, ColumnChoices
 from brats_viewer.workflows.batch.ledger import MARKER, TABLE, Ledger
 from brats_viewer.workflows.batch.pseudonyms import pseudonym, write_key
 from brats_viewer.workflows.batch.runners import ClusterRunner, LocalRunner
@@ -20,14 +19,13 @@ from brats_viewer.workflows.batch.task import BatchOptions, Task
 
 
 class BatchPlan(NamedTuple):
-    """`strangers` are the table's ids that match no patient, and `unlisted` the patients that it has no row for."""
+    """`notes` name the columns and rows of the clinical table that are not used, and the patients that it lacks."""
 
     cohort: Path
     out: Path
     options: BatchOptions
     tasks: list[Task]
-    strangers: list[str]
-    unlisted: list[str]
+    notes: list[str]
 
 
 class Summary(NamedTuple):
@@ -43,22 +41,24 @@ class Summary(NamedTuple):
     notes: dict[str, str]
 
 
-def plan_batch(cohort: Path, out: Path, clinical: Path | None, options: BatchOptions) -> BatchPlan:
-    """Everything that can be refused before any work."""
+def plan_batch(
+    cohort: Path, out: Path, clinical: Path | None, options: BatchOptions, choices: ColumnChoices = NO_CHOICES
+) -> BatchPlan:
+    """Everything that can be refused before any work. `choices` say how to read the table `clinical`."""
     cohort, out = cohort.expanduser().resolve(), out.expanduser().resolve()
     holds_results = out != cohort and out.is_relative_to(cohort) and (out / MARKER).exists()
     places = [place for place in patient_folders(cohort) if not (holds_results and place.is_relative_to(out))]
     ids, taken = patient_ids(cohort, places), set(places)
     if out == cohort or any(taken.intersection([out / each, *(out / each).parents]) for each in ids):
         raise InputError(f"Results in {out} would lie among the patients' scans. Choose another folder.")
-    entries, strangers = _clinical_entries(clinical, ids) if clinical else ({}, [])
+    entries, notes = read_clinical_table(clinical, ids, choices) if clinical else ({}, [])
     tasks = [
         Task(each, pseudonym(each) if options.style.deidentify else each, place, entries.get(each, Clinical()), options)
         for each, place in zip(ids, places, strict=True)
     ]
     if any(task.shown_id.casefold() == TABLE for task in tasks):
         raise InputError(f"A patient's folder is named {TABLE}, as the table of results is. Rename it.")
-    return BatchPlan(cohort, out, options, tasks, strangers, [each for each in ids if clinical and each not in entries])
+    return BatchPlan(cohort, out, options, tasks, notes)
 
 
 def run_batch(
@@ -95,18 +95,3 @@ def run_batch(
         analysed = (task for task in plan.tasks if task.id not in failures)
         notes = {task.id: note for task in analysed if (note := ledger.row_of(task).get("sign_off_note"))}
         return Summary(ledger.write_table(plan.tasks, failures), kept, dict(sorted(failures.items())), key, notes)
-
-
-def _clinical_entries(path: Path, ids: list[str]) -> tuple[dict[str, Clinical], list[str]]:
-    table = read_table(path, ID_HEADINGS)
-    matches, entries = match_rows(table, ids), {}
-    if not matches.rows:
-        held = ", ".join(matches.strangers[:3]) or "none"
-        raise InputError(f"No id in {table.path.name} ({held}) matches a patient's folder ({', '.join(ids[:3])}).")
-    for patient, (first, *others) in matches.rows.items():
-        entries[patient] = clinical_of(table, first)
-        for other in others:
-            if clinical_of(table, other) != entries[patient]:
-                lines = f"lines {table.lines[first]} and {table.lines[other]}"
-                raise InputError(f"{table.path.name}, {lines}: the two rows for {patient} differ. Remove one.")
-    return entries, matches.strangers
