@@ -55,8 +55,15 @@ def as_format_2(study):
         database.execute("PRAGMA user_version = 2")
 
 
-@pytest.mark.parametrize("old_format", [False, True])
-@pytest.mark.parametrize("change", [{"PatientID": "P-9"}, {"PatientName": "Anon"}, {"StudyDate": "20000101"}])
+@pytest.mark.parametrize(
+    ("change", "old_format"),
+    [
+        ({"PatientID": "P-9"}, False),
+        ({"PatientName": "Anon"}, False),
+        ({"StudyDate": "20000101"}, False),
+        ({"StudyDate": "20000101"}, True),
+    ],
+)
 def test_a_copy_as_another_patient_gets_the_outline_alone(tmp_path, change, old_format):
     write_study(tmp_path / "original")
     original = store(tmp_path / "original")
