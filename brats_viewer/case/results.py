@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from brats_viewer.case.signed_numbers import SignedNumbers
 from brats_viewer.case.snapshot import Corrections, Snapshot
+from brats_viewer.case.surgery import UNTIL_ANSWERED, surgery_question
 from brats_viewer.core.labels import TumourVolumes, count_labels
 from brats_viewer.features.extract import Features, Measurements, measure
 from brats_viewer.features.lesions.findings import Findings
@@ -25,6 +26,7 @@ class Results:
     measurements: Measurements
     findings: Findings
     survival: SurvivalEstimate | Withheld
+    surgery_question: str | None
 
     @property
     def features(self) -> Features:
@@ -67,4 +69,7 @@ def compute_results(
     with stopwatch.timing("survival"):
         features, choice = measurements.features, snapshot.survival_choice
         survival = estimate_for(study, snapshot.clinical, volumes, features, choice, labels=labels, call=call)
-    return Results(snapshot, volumes, corrections, measurements, findings, survival)
+        question = surgery_question(snapshot, volumes)
+        if question and not choice.hidden:
+            survival = Withheld(UNTIL_ANSWERED)
+    return Results(snapshot, volumes, corrections, measurements, findings, survival, question)

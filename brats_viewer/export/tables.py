@@ -55,6 +55,7 @@ def result_content(results: Results) -> dict[str, Any]:
             "name": snapshot.segmentation.name,
             "model_version": snapshot.segmentation.model_version,
             "model_sha256": snapshot.segmentation.model_sha256,
+            "doubts": snapshot.segmentation.doubts,
             "device": snapshot.segmentation.device,
             "labels": {str(value): label_word(label) for value, label in snapshot.segmentation.mapping} or None,
             "labels_basis": snapshot.segmentation.mapping_basis or None,
@@ -76,6 +77,7 @@ def result_content(results: Results) -> dict[str, Any]:
         },
         **lesion_text.json_fields(results.findings),
         **json_fields(survival),
+        "surgery_question": results.surgery_question,
         "warnings": results_text.warnings(results),
     }
 

@@ -16,6 +16,7 @@ from brats_viewer.features import tasks
 from brats_viewer.features.atlas.fit import fit_atlas
 from brats_viewer.features.atlas.regions import from_crop
 from brats_viewer.features.catalogue import CATALOGUE, FILTERED, GROUPS, ORIGINAL
+from brats_viewer.features.lesions.cavity_rim import thin_rim
 from brats_viewer.features.lesions.findings import Findings, find_lesions
 from brats_viewer.features.radiomics.geometry import DIRECTIONS, principal_axes
 from brats_viewer.features.radiomics.laplacian import REACH
@@ -91,7 +92,9 @@ def measure(
     crop_to_atlas = None if to_atlas is None else from_crop(to_atlas, origin)
     findings, *measured = run_all(
         [
-            partial(find_lesions, crop, origin, to_atlas, spacing_along(study.t1c_grid, study.grid)),
+            partial(
+                find_lesions, crop, origin, to_atlas, spacing_along(study.t1c_grid, study.grid), thin_rim(labels, box)
+            ),
             partial(
                 tasks.measure_arrangement, crop, anatomy.brain_centre - origin, anatomy.brain_voxels, crop_to_atlas
             ),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from brats_viewer.case.results import Results
 from brats_viewer.core.geometry.packed import Packed
+from brats_viewer.core.labels import TumourVolumes
 from brats_viewer.core.remarks import Remarks
 from brats_viewer.text import results as results_text
 from brats_viewer.text.lesions import BY_READER, cut_off_sentence, diameters_text, location_sentence, measurable_text
@@ -60,28 +61,42 @@ def automatic_findings(results: Results) -> str:
         subject = "The largest enhancing lesion" if len(measured) > 1 else "The enhancing lesion"
         size = f"{diameters_text(largest)} in the axial plane{f', as {BY_READER}' * largest.by_reader}"
         sentences.append(f"{subject} is {size}; by RANO it is {measurable_text(largest)}.")
-
-    def amount(volume_ml: float) -> str:
-        return lower_bound(millilitres(volume_ml), volumes.at_least)
-
-    necrosis = f"{amount(volumes.necrosis_ml)} of necrotic or non-enhancing tumour"
-    if volumes.enhancing_ml:
-        rest = f"with {necrosis}" if volumes.necrosis_ml else "without necrosis"
-        sentences.append(f"Enhancing tumour amounts to {amount(volumes.enhancing_ml)}, {rest}.")
-    else:
-        sentences.append(f"No enhancing tumour is outlined{f'; there is {necrosis}' if volumes.necrosis_ml else ''}.")
-    if volumes.oedema_ml is None or volumes.whole_ml is None:
-        sentences.append("Oedema cannot be assessed without a T2 or a FLAIR.")
-    elif not volumes.oedema_ml:
-        sentences.append("No oedema is outlined.")
-    elif volumes.core_ml:
-        sentences.append(
-            f"Oedema or infiltration adds {amount(volumes.oedema_ml)}, "
-            f"for a whole tumour of {amount(volumes.whole_ml)}."
-        )
-    else:
-        sentences.append(f"The T2/FLAIR abnormality amounts to {amount(volumes.oedema_ml)}.")
+    elif any(lesion.enhancing_ml for lesion in lesions):
+        sentences.append("Enhancement forms only a thin rim round the cavity; by RANO it is not measurable.")
+    postoperative = bool(results.snapshot.clinical.postoperative)
+    sentences += _enhancing(volumes) if volumes.enhancing_ml else _non_enhancing(volumes, postoperative)
     sentences += filter(None, [cut_off_sentence(results.findings), *cavity])
-    if results.snapshot.clinical.postoperative:
+    if postoperative:
         sentences.append("The scan is post-operative, so the outline may include changes due to treatment.")
     return " ".join(sentences)
+
+
+def _enhancing(volumes: TumourVolumes) -> list[str]:
+    rest = "without necrosis"
+    if volumes.necrosis_ml:
+        rest = f"with {_amount(volumes.necrosis_ml, volumes)} of necrotic or non-enhancing tumour"
+    if volumes.oedema_ml is None or volumes.whole_ml is None:
+        oedema = "Oedema cannot be assessed without a T2 or a FLAIR."
+    elif volumes.oedema_ml:
+        added, whole = _amount(volumes.oedema_ml, volumes), _amount(volumes.whole_ml, volumes)
+        oedema = f"Oedema or infiltration adds {added}, for a whole tumour of {whole}."
+    else:
+        oedema = "No oedema is outlined."
+    return [f"Enhancing tumour amounts to {_amount(volumes.enhancing_ml, volumes)}, {rest}.", oedema]
+
+
+def _non_enhancing(volumes: TumourVolumes, postoperative: bool) -> list[str]:
+    """Without enhancement, what is bright on the FLAIR is mostly the tumour itself, and no reaction to it."""
+    core = _amount(volumes.necrosis_ml, volumes)
+    if volumes.whole_ml is None:
+        found = f"There is {core} of non-enhancing tumour. Its extent cannot be assessed without a T2 or a FLAIR."
+    elif postoperative and not volumes.necrosis_ml:
+        found = f"FLAIR change, which may hold non-enhancing tumour, amounts to {_amount(volumes.whole_ml, volumes)}."
+    else:
+        part = f", of which {core} is outlined as its core" if volumes.necrosis_ml else ""
+        found = f"Non-enhancing tumour with FLAIR change amounts to {_amount(volumes.whole_ml, volumes)}{part}."
+    return ["No enhancing tumour is outlined.", found]
+
+
+def _amount(volume_ml: float, volumes: TumourVolumes) -> str:
+    return lower_bound(millilitres(volume_ml), volumes.at_least)

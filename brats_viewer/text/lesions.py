@@ -63,11 +63,15 @@ def place_title(lesion: Lesion) -> str:
 
 
 def volume_text(lesion: Lesion) -> str:
-    return f"{lower_bound(millilitres(lesion.volume_ml), lesion.cut_off)} {'core' if lesion.has_core else 'oedema'}"
+    return (
+        f"{lower_bound(millilitres(lesion.volume_ml), lesion.cut_off)} {'core' if lesion.has_core else 'FLAIR change'}"
+    )
 
 
 def diameters_text(lesion: Lesion) -> str:
-    return lower_bound(lesion.diameters.text, lesion.cut_off) if lesion.diameters else "No enhancement"
+    if lesion.diameters:
+        return lower_bound(lesion.diameters.text, lesion.cut_off)
+    return "Thin rim of a cavity" if lesion.enhancing_ml else "No enhancement"
 
 
 def measurable_text(lesion: Lesion) -> str:

@@ -15,11 +15,13 @@ from brats_viewer.features.paper_sets import AGE, entry_of
 from brats_viewer.features.tasks import FEWEST_VOXELS
 from brats_viewer.text import lesions as lesion_text
 from brats_viewer.text import survival as survival_text
+from brats_viewer.text.outline import HOW_TO_ANSWER, outline_notes
 from brats_viewer.text.sign_off import sign_off_notes
 from brats_viewer.text.words import lower_bound, millilitres
 
 RESEARCH_ONLY = "Research use only. Not a medical device."
 SYNTHETIC = "SYNTHETIC PATIENT: generated images, not a real person"
+_WITHOUT_ENHANCEMENT = {Compartment.NECROSIS: "Non-enhancing tumour", Compartment.OEDEMA: "FLAIR change"}
 
 
 class VolumeRow(NamedTuple):
@@ -29,14 +31,23 @@ class VolumeRow(NamedTuple):
     at_least: bool = False
 
     @property
+    def name(self) -> str:
+        """Unlike `title`, the same for every tumour."""
+        return self.compartment.title if self.compartment else self.title
+
+    @property
     def text(self) -> str:
         return "withheld" if self.volume_ml is None else lower_bound(millilitres(self.volume_ml), self.at_least)
 
 
 def volume_rows(volumes: TumourVolumes) -> list[VolumeRow]:
     """A cavity comes after the totals, which it is no part of, and only where there is one."""
+    titles = _WITHOUT_ENHANCEMENT if (volumes.necrosis_ml or volumes.oedema_ml) and not volumes.enhancing_ml else {}
     rows = [
-        *(VolumeRow(part.title, volumes.of(part), part, volumes.at_least) for part in TUMOUR_COMPARTMENTS),
+        *(
+            VolumeRow(titles.get(part, part.title), volumes.of(part), part, volumes.at_least)
+            for part in TUMOUR_COMPARTMENTS
+        ),
         VolumeRow(Region.CORE.title, volumes.core_ml, None, volumes.at_least),
         VolumeRow(Region.WHOLE.title, volumes.whole_ml, None, volumes.at_least),
     ]
@@ -90,8 +101,9 @@ def preparation(study: Study) -> str:
 def warnings(results: Results) -> list[str]:
     cut_off = filter(None, [lesion_text.cut_off_sentence(results.findings)])
     snapshot = results.snapshot
-    notes = [*snapshot.segmentation.notes, *snapshot.notes, *sign_off_notes(results)]
-    return [*snapshot.study.warnings, *cut_off, *notes]
+    notes = [*outline_notes(snapshot.segmentation, snapshot.clinical), *snapshot.notes, *sign_off_notes(results)]
+    question = [f"{results.surgery_question} {HOW_TO_ANSWER}"] if results.surgery_question else []
+    return [*question, *snapshot.study.warnings, *cut_off, *notes]
 
 
 def console_summary(results: Results) -> list[str]:

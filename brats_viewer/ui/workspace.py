@@ -29,6 +29,7 @@ from brats_viewer.store.journal import Journal
 from brats_viewer.text import results as results_text
 from brats_viewer.ui.activity import Activity
 from brats_viewer.ui.notices import Notice, Notices
+from brats_viewer.ui.outline_notices import ask_about_surgery, show_doubts
 from brats_viewer.ui.recompute import Recomputer
 
 
@@ -61,6 +62,7 @@ class Workspace(QObject):
         self.worker = Worker()
         self._journal: Journal | None = None
         self._segmentation: Segmentation | None = None
+        self.results.changed.connect(lambda: ask_about_surgery(self.notices, self.case, self.results, self.enter))
 
     @property
     def can_edit(self) -> bool:
@@ -204,7 +206,7 @@ class Workspace(QObject):
         self.case, self._journal, self._segmentation, self.uncertainty = None, None, None, None
         self.channels, self.original, self.read_only = {}, np.zeros(0, np.uint8), False
         self.results.follow(None)
-        self.notices.remove("error", "synthetic", "store", "label map", "export", "sign-off")
+        self.notices.remove("error", "synthetic", "store", "label map", "doubts", "export", "sign-off")
 
     def _adopt(
         self, journal: Journal, channels: dict[str, Channel], outlined: Callable[[Study], Segmentation | None]
@@ -286,6 +288,7 @@ class Workspace(QObject):
         if segmentation is self._segmentation:
             return
         self._segmentation, self.original, self.uncertainty = segmentation, segmentation.labels.full(shape), None
+        show_doubts(self.notices, case)
 
         def done(uncertainty: Uncertainty) -> None:
             if segmentation is self._segmentation:

@@ -74,10 +74,10 @@ def _volumes(results: Results, image: Dataset, segmentation: hd.seg.Segmentation
                 )
             ],
         }
-        if segment := segments.get(row.title):
+        if segment := segments.get(row.name):
             series = hd.sr.SourceSeriesForSegmentation(image.SeriesInstanceUID)
             group: Group = hd.sr.VolumetricROIMeasurementsAndQualitativeEvaluations(
-                hd.sr.TrackingIdentifier(segment.TrackingUID, row.title),
+                hd.sr.TrackingIdentifier(segment.TrackingUID, row.name),
                 referenced_segment=hd.sr.ReferencedSegment(
                     segmentation.SOPClassUID, segmentation.SOPInstanceUID, segment.SegmentNumber, source_series=series
                 ),
@@ -86,7 +86,7 @@ def _volumes(results: Results, image: Dataset, segmentation: hd.seg.Segmentation
             )
         else:
             group = hd.sr.MeasurementsAndQualitativeEvaluations(
-                hd.sr.TrackingIdentifier(identifier=row.title), finding_type=_NEOPLASM, **shared
+                hd.sr.TrackingIdentifier(identifier=row.name), finding_type=_NEOPLASM, **shared
             )
         groups.append(group)
     return groups

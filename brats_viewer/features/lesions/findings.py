@@ -20,7 +20,8 @@ _NEAR_LINES_MM = 3
 class Lesion:
     """A piece of tumour core or, where `has_core` is false, of oedema that touches none.
 
-    `diameters` is None without enhancing tumour, and `location` where the atlas does not fit. `voxels` are (3, n).
+    `diameters` is None without enhancing tumour other than the thin rim of a cavity, and `location` where the
+    atlas does not fit. `voxels` are (3, n).
     One that is `cut_off` reaches where the scans end, so its sizes are lower bounds.
     """
 
@@ -92,19 +93,29 @@ class Findings:
 
 
 def find_lesions(
-    labels: np.ndarray, origin: np.ndarray, to_atlas: np.ndarray | None, spacing_mm: np.ndarray
+    labels: np.ndarray,
+    origin: np.ndarray,
+    to_atlas: np.ndarray | None,
+    spacing_mm: np.ndarray,
+    rim: np.ndarray | None = None,
 ) -> Findings:
-    """`labels` is a crop of the grid from `origin` on, and `spacing_mm` the T1c's own along the grid's axes."""
+    """`labels` is a crop of the grid from `origin` on, and `spacing_mm` the T1c's own along the grid's axes.
+
+    `rim`, shaped as `labels`, is the thin rim of a cavity, which no diameter measures.
+    """
     thick_axis = 2 - int(np.argmax(spacing_mm[::-1].round(2)))
 
     def describe(box: Box, piece: np.ndarray, has_core: bool) -> Lesion:
         enhancing, necrosis = (piece & (labels[box] == part) for part in (Compartment.ENHANCING, Compartment.NECROSIS))
+        enhancing_ml = int(np.count_nonzero(enhancing)) / 1000
+        if rim is not None:
+            enhancing, necrosis = enhancing & ~rim[box], necrosis & ~rim[box]
         start = origin + corner(box)
         voxels = (np.array(np.nonzero(piece)) + start[:, None]).astype(np.int16)
         depth = (bounding_box(enhancing) or whole((0, 0, 0)))[thick_axis]
         return Lesion(
             volume_ml=voxels.shape[1] / 1000,
-            enhancing_ml=int(np.count_nonzero(enhancing)) / 1000,
+            enhancing_ml=enhancing_ml,
             has_core=has_core,
             diameters=find_diameters(enhancing, necrosis, start),
             location=None if to_atlas is None else locate(voxels, to_atlas),

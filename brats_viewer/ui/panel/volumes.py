@@ -9,6 +9,7 @@ from brats_viewer.core.labels import Compartment, TumourVolumes, count_labels
 from brats_viewer.core.segmentation import Segmentation, Source
 from brats_viewer.text import results as results_text
 from brats_viewer.text.lesions import cut_off_sentence
+from brats_viewer.text.outline import outline_notes
 from brats_viewer.text.sign_off import sign_off_notes
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.panel.widgets import Section, show_text
@@ -72,23 +73,25 @@ class VolumesSection(Section):
         volumes = replace(mask.volumes.as_seen(workspace.case.study.shows_oedema), at_least=bool(cut_off))
         rows = results_text.volume_rows(volumes)
         self._make_room(volumes.at_least)
-        before_ml = {row.title: row.volume_ml for row in results_text.volume_rows(self._original)}
+        before_ml = {row.name: row.volume_ml for row in results_text.volume_rows(self._original)}
         cavity = Compartment.CAVITY
         for widget in (self.visible[cavity], self.changes[cavity.title], self.values[cavity.title]):
             widget.setVisible(any(row.compartment is cavity for row in rows))
         for row in rows:
             change = 0.0
             if row.volume_ml is not None and mask.segmentation.source is not Source.NONE:
-                change = row.volume_ml - (before_ml.get(row.title) or 0)
-            self.values[row.title].setText("—" if workspace.is_blank else row.text)
-            self.changes[row.title].setText(f"{change:+.1f}".replace("-", "−") if abs(change) >= 0.05 else "")
+                change = row.volume_ml - (before_ml.get(row.name) or 0)
+            self.values[row.name].setText("—" if workspace.is_blank else row.text)
+            if row.compartment:
+                self.visible[row.compartment].setText(row.title)
+            self.changes[row.name].setText(f"{change:+.1f}".replace("-", "−") if abs(change) >= 0.05 else "")
         for compartment, box in self.visible.items():
             box.setChecked(compartment not in self._desk.view.now.hidden)
 
         alerts = [
             *workspace.case.study.warnings,
             *filter(None, [cut_off]),
-            *mask.segmentation.notes,
+            *outline_notes(mask.segmentation, workspace.case.clinical),
             *workspace.case.notes,
         ]
         if workspace.is_blank or results.latest is None:

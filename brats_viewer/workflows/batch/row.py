@@ -19,6 +19,8 @@ def result_row(results: Results) -> dict[str, object]:
     return {
         "mask": "corrected" if results.corrections.total_ml else unchanged,
         "mask_origin": snapshot.segmentation.name,
+        "model_sha256": snapshot.segmentation.model_sha256,
+        "check_closely": bool(snapshot.segmentation.doubts),
         "corrected_ml": results.corrections.total_ml,
         "signed_off": snapshot.sign_off and (snapshot.sign_off.time or "yes"),
         "signed_numbers": sign_off_text.numbers_status(results),

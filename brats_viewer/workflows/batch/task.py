@@ -21,12 +21,11 @@ class BatchOptions:
 
     def files(self) -> list[Path]:
         """Those that results depend on, and that can change under the same name."""
-        from brats_viewer.segmentation.models.plan import plan_for
+        from brats_viewer.segmentation.models.library import installed_card
         from brats_viewer.survival.library import model_files
 
-        networks = plan_for(self.segmentation.model, self.segmentation.device).shares
         survival = model_files().get(self.survival.model, Path(self.survival.model))
-        return [survival, *filter(None, [self.pyradiomics_params, *(card.weights for card in networks)])]
+        return [survival, *filter(None, [self.pyradiomics_params]), installed_card(self.segmentation.model).weights]
 
 
 class Task(NamedTuple):
