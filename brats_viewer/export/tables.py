@@ -21,7 +21,8 @@ FORMAT_VERSION = 1
 
 
 def features_csv(results: Results) -> bytes:
-    return values_csv(results.snapshot.study, results.features)
+    marker = {"volumes_at_least": 1} if results.volumes.at_least else {}
+    return values_csv(results.snapshot.study, marker | results.features)
 
 
 def values_csv(study: Study, values: Mapping[str, float | None]) -> bytes:
@@ -50,6 +51,7 @@ def result_content(results: Results) -> dict[str, Any]:
         "study_date": snapshot.study.date,
         "sequences": {sequence.value: title for sequence, title in snapshot.study.series.items()},
         "preparation": snapshot.study.preparation,
+        "orientation": snapshot.study.pose.orientation,
         "mask": {
             "source": snapshot.segmentation.source,
             "name": snapshot.segmentation.name,
