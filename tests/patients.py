@@ -55,6 +55,14 @@ def write_patient(folder, shape=SHAPE, affine=None, order=None, seed=0, stem="ca
     return folder
 
 
+def write_unalignable(folder):
+    """A patient whose T2 is noise, 4 mm to the left of the other sequences."""
+    t2 = write_patient(folder) / "case_t2.nii.gz"
+    tissue = np.roll(read(t2) > 0, 4, axis=0)
+    save(t2, (np.random.default_rng(0).integers(1, 900, SHAPE) * tissue).astype(np.int16))
+    return folder
+
+
 def read(path):
     return np.asarray(nib.load(path).dataobj)
 

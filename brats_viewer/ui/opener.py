@@ -8,14 +8,18 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from brats_viewer.core.study import Study
+from brats_viewer.core.pose import Pose
+from brats_viewer.core.study import Study, reference_of
 from brats_viewer.demo import DEMO_CLINICAL, DEMO_ID, demo_folder
 from brats_viewer.intake.identify.assign import NO_CHOICE, Choice, UnsureOfSequences
 from brats_viewer.intake.identify.examinations import SeveralStudies, choose_study
 from brats_viewer.intake.identify.series import Series
 from brats_viewer.intake.identify.survey import survey
+from brats_viewer.intake.prepare.overlay import Overlay
+from brats_viewer.intake.study import FailedAlignment
 from brats_viewer.runtime.progress import Progress
 from brats_viewer.store.catalogue import StoredCase
+from brats_viewer.ui.alignment import AlignmentDialog
 from brats_viewer.ui.chooser import SequenceChooser, StudyChooser, thumbnails
 from brats_viewer.ui.label_chooser import ask_about_labels
 from brats_viewer.ui.worklist.prefetch import Prepared
@@ -26,6 +30,7 @@ from brats_viewer.workflows.opening import load_stored_study, load_study
 class Opener:
     def __init__(self, window: QWidget, workspace: Workspace, may_leave: Callable[[], bool]) -> None:
         self._window, self._workspace, self._may_leave = window, workspace, may_leave
+        self._choices: dict[str, Choice] = {}  # by fingerprint, to open the same series again
         workspace.labels_in_question.connect(partial(ask_about_labels, window, workspace))
 
     def open(self, path: Path, choice: Choice = NO_CHOICE, prepared: Prepared | None = None) -> None:
@@ -46,7 +51,7 @@ class Opener:
         self._workspace.open(_load_demo, self._may_leave, self._tell)
 
     def open_stored(self, case: StoredCase) -> None:
-        if case.folder and case.folder.name == DEMO_ID and not case.folder.exists():
+        if case.folder and _is_demo(case.folder):
             self.open_demo()
         else:
             load = partial(load_stored_study, case, call=self._workspace.worker.call)
@@ -68,6 +73,37 @@ class Opener:
             "Looking through the files", ask, partial(self._ask_or_tell, study.folder, Choice(study.number)), self._tell
         )
 
+    def realign(self) -> None:
+        """Let the user move the open patient's sequences, and open the case again with them."""
+        if (case := self._workspace.case) is None:
+            return
+        study, reference = case.study, reference_of(case.study.scans)
+        overlays = [Overlay.of(study, sequence) for sequence in study.scans if sequence is not reference]
+        cause = f"Move a sequence until its edges continue those of the {reference.title}."
+        caution = "The outline and your corrections stay as they are, and the model is not run again."
+        caution += " The sign-off is withdrawn." if case.sign_off else ""
+        dialog = AlignmentDialog(self._window, overlays, study.pose, cause, caution, failed=False)
+
+        def apply() -> None:
+            choice = replace(self._choices.get(study.fingerprint, NO_CHOICE), adjustments=dialog.adjustments())
+            if _is_demo(study.folder):
+                self._workspace.open(partial(_load_demo, choice=choice), self._may_leave, self._tell)
+            else:
+                self.open(study.folder, choice)
+
+        dialog.accepted.connect(apply)
+        dialog.open()
+
+    def _ask_for_alignment(self, path: Path, choice: Choice, error: FailedAlignment) -> None:
+        caution = "Accept it only if both show the same head in the same place. The report will say that you did."
+        dialog = AlignmentDialog(self._window, [error.overlay], Pose(), str(error.__cause__), caution, failed=True)
+        dialog.accepted.connect(
+            lambda: self.open(path, replace(choice, adjustments={**choice.adjustments, **dialog.adjustments()}))
+        )
+        question = UnsureOfSequences(error.cause, error.series, error.suggestion)
+        dialog.other_series.connect(lambda: self._ask_or_tell(path, choice, question))
+        dialog.open()
+
     def _tell(self, error: Exception) -> None:
         self._workspace.notices.show_error(error, "The patient was not opened.")
 
@@ -76,6 +112,8 @@ class Opener:
             studies = StudyChooser(self._window, error)
             studies.accepted.connect(lambda: self.open(path, Choice(studies.number())))
             studies.open()
+        elif isinstance(error, FailedAlignment):
+            self._ask_for_alignment(path, choice, error)
         elif isinstance(error, UnsureOfSequences):
 
             def show(pictures: dict[Series, np.ndarray]) -> None:
@@ -90,7 +128,11 @@ class Opener:
             self._tell(error)
 
 
-def _load_demo(progress: Progress) -> Study:
+def _is_demo(folder: Path) -> bool:
+    return folder.name == DEMO_ID and not folder.exists()
+
+
+def _load_demo(progress: Progress, choice: Choice = NO_CHOICE) -> Study:
     progress("Generating a synthetic patient", 0.0)
     with demo_folder() as folder:
-        return replace(load_study(folder, progress=progress), clinical=DEMO_CLINICAL)
+        return replace(load_study(folder, choice, progress), clinical=DEMO_CLINICAL)

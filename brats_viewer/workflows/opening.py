@@ -6,6 +6,7 @@ from pathlib import Path
 
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.study import Sequence, Study, StudyNumber
+from brats_viewer.features.atlas.pose import find_pose
 from brats_viewer.intake.identify.assign import LEFT_OUT, NO_CHOICE, Choice, UnsureOfSequences
 from brats_viewer.intake.identify.examinations import SeveralStudies, choose_study, examinations_in
 from brats_viewer.intake.identify.survey import signature, survey
@@ -35,8 +36,13 @@ def load_study(
     with stopwatch.timing("read"):
         found = survey(patient, progress)
         visit, series = choose_study(found, choice.study)
-    builder = StudyBuilder(found, visit, series, needs_t1c, progress, stopwatch, call, stored_alignment)
-    return replace(_build(builder, choice), number=choice.study)
+    builder = StudyBuilder(
+        found, visit, series, needs_t1c, progress, stopwatch, call, stored_alignment, choice.adjustments
+    )
+    study = _build(builder, choice)
+    with stopwatch.timing("preprocess"):
+        pose = find_pose(study)
+    return replace(study, number=choice.study, pose=pose, warnings=(*filter(None, [pose.warning]), *study.warnings))
 
 
 def load_stored_study(stored: StoredCase, progress: Progress = no_progress, call: Caller = call_here) -> Study:

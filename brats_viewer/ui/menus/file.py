@@ -39,6 +39,12 @@ def opening_actions(parent: QWidget, workspace: Workspace, opener: Opener, workl
     yield SEPARATOR
     yield Action("reassign", "Assign the sequences…", opener.reassign)
     yield Action(
+        "align",
+        "Align the sequences…",
+        opener.realign,
+        enabled=lambda: workspace.can_edit and workspace.case and len(workspace.case.study.scans) > 1,
+    )
+    yield Action(
         "label_map",
         "Use a label map…",
         partial(open_dialogs.choose_label_map, parent, workspace),
