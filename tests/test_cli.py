@@ -73,7 +73,7 @@ def _shift(millimetres):
         (_truncate, [], "case_t2.nii.gz cannot be read: it is truncated"),
         (lambda p: (p / "case_t1.nii.gz").write_bytes(b""), [], "case_t1.nii.gz cannot be read"),
         (lambda p: (p / "case_t1.nii.gz").write_bytes(gzip.compress(b"text " * 999)), [], "not NIfTI"),
-        (lambda p: (p / "case_t1ce.nii.gz").unlink(), [], "no T1c"),
+        (lambda p: [path.unlink() for path in p.glob("case_t1*")], [], "no T1c"),
         (lambda p: [path.unlink() for path in p.iterdir()], [], "is empty"),
         (lambda p: p.rename(p.with_name("moved")), [], "does not exist"),
         (lambda p: save(p / "case_t1.nii.gz", np.zeros((9, 9, 9), np.int16)), [], "blank"),

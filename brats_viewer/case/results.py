@@ -63,7 +63,7 @@ def compute_results(
         else:
             corrections = Corrections.of(snapshot)
             measurements = measure(study, labels, earlier.measurements if earlier else None, progress, call)
-            volumes = TumourVolumes.from_counts(count_labels(labels)).as_seen(study.shows_oedema)
+            volumes = study.volumes_seen(TumourVolumes.from_counts(count_labels(labels)))
             volumes = replace(volumes, at_least=measurements.findings.cut_off)
         findings = measurements.findings.with_drawn(snapshot.drawn_diameters)
     with stopwatch.timing("survival"):

@@ -107,32 +107,48 @@ def count_labels(labels: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class TumourVolumes:
-    """Oedema, and with it the whole tumour, is None when no sequence shows it. The cavity is not tumour.
+    """What the scans cannot show is None. The cavity is not tumour.
 
+    Without a T2 or FLAIR that is oedema, and with it the whole tumour. Without contrast it is every compartment,
+    since none can be told from the others; `undivided_ml` is then all of them together.
     With `at_least` the scans cut the tumour off, so its volumes are lower bounds.
     """
 
-    enhancing_ml: float
-    necrosis_ml: float
+    enhancing_ml: float | None
+    necrosis_ml: float | None
     oedema_ml: float | None
     cavity_ml: float = 0.0
     at_least: bool = False
+    undivided_ml: float | None = None
 
     @classmethod
     def from_counts(cls, counts: np.ndarray) -> Self:
         """From `count_labels` on the working grid, whose voxels are 1 mm³."""
         return cls(**{f"{part.region.key}_ml": int(counts[part]) / 1000 for part in Compartment}, at_least=False)
 
-    def as_seen(self, shows_oedema: bool) -> Self:
-        return self if shows_oedema else replace(self, oedema_ml=None)
+    def as_seen(self, shows_oedema: bool, shows_enhancement: bool) -> Self:
+        seen = self if shows_oedema else replace(self, oedema_ml=None)
+        if shows_enhancement:
+            return seen
+        return replace(self, enhancing_ml=None, necrosis_ml=None, oedema_ml=None, undivided_ml=seen.whole_ml)
 
     def of(self, compartment: Compartment) -> float | None:
         return getattr(self, f"{compartment.region.key}_ml")
 
+    def shows(self, region: Region) -> bool:
+        """Whether the scans allow `region` to be measured."""
+        if region is Region.WHOLE:
+            return self.whole_ml is not None
+        return all(self.of(compartment) is not None for compartment in region.labels)
+
     @property
-    def core_ml(self) -> float:
+    def core_ml(self) -> float | None:
+        if self.enhancing_ml is None or self.necrosis_ml is None:
+            return None
         return round(self.enhancing_ml + self.necrosis_ml, 3)
 
     @property
     def whole_ml(self) -> float | None:
-        return None if self.oedema_ml is None else round(self.core_ml + self.oedema_ml, 3)
+        if self.core_ml is None or self.oedema_ml is None:
+            return self.undivided_ml
+        return round(self.core_ml + self.oedema_ml, 3)

@@ -17,6 +17,7 @@ from brats_viewer.core.dicom_source import DicomSource
 from brats_viewer.core.geometry.boxes import Box, extent
 from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.geometry.volume import Grid
+from brats_viewer.core.labels import TRACE_ENHANCEMENT_ML, TumourVolumes
 from brats_viewer.core.pose import Pose
 
 SYNTHETIC_TAG = "SYNTHETIC, not a real patient"
@@ -134,6 +135,7 @@ class Study:
     preparation: tuple[str, ...] = ()
     alignment: Alignment | None = None
     has_skull: bool = False
+    has_faint_contrast: bool = False
     brain_found: bool = True
     coverage: Coverage = field(default_factory=Coverage)
     pose: Pose = field(default_factory=Pose)
@@ -148,6 +150,14 @@ class Study:
     @property
     def shows_oedema(self) -> bool:
         return any_shows_oedema(self.scans)
+
+    def shows_enhancement(self, outlined_ml: float) -> bool:
+        """Whether the scans bear out `outlined_ml` of enhancing tumour. Faint contrast proves no absence."""
+        return Sequence.T1C in self.scans and (not self.has_faint_contrast or outlined_ml >= TRACE_ENHANCEMENT_ML)
+
+    def volumes_seen(self, outlined: TumourVolumes) -> TumourVolumes:
+        """`outlined`, without what these scans cannot show."""
+        return outlined.as_seen(self.shows_oedema, self.shows_enhancement(outlined.enhancing_ml or 0))
 
     @property
     def view_side_mm(self) -> int:

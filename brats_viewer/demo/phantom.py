@@ -18,6 +18,7 @@ _FLUID = (180, 190, 1050, 110)
 _OEDEMA = (470, 470, 720, 820)
 _ENHANCING = (440, 1080, 620, 740)
 _NECROSIS = (300, 310, 960, 600)
+_VEIN = (400, 1200, 250, 250)
 
 Triple = tuple[float, float, float]
 
@@ -76,6 +77,8 @@ def generate_phantom(*, tumour: bool = True) -> Phantom:
         labels[core > 0] = Compartment.ENHANCING
         labels[(core > 0) & (necrosis > 0)] = Compartment.NECROSIS
     layers.append((_FLUID, ventricles))
+    if not tumour:  # nothing else would show that contrast was given
+        layers.append((_VEIN, ellipsoid((0, 26, 6), (2, 24, 2))))
 
     inside = brain > 0
     values = np.full((np.count_nonzero(inside), len(Sequence)), _FLUID, np.float32).T.copy()

@@ -4,7 +4,7 @@ import numpy as np
 
 from brats_viewer.core.geometry.orientation import dicom_affine
 from brats_viewer.core.geometry.packed import Packed
-from brats_viewer.core.labels import Compartment, Region
+from brats_viewer.core.labels import Compartment, Region, TumourVolumes, count_labels
 from brats_viewer.core.study import SYNTHETIC_TAG, Study
 from brats_viewer.render import remote
 from brats_viewer.runtime.progress import no_progress
@@ -18,9 +18,10 @@ def mesh_files(study: Study, labels: np.ndarray, call: Caller) -> dict[str, byte
     """By part, in the T1c's world as LPS millimetres. An empty part, or one that no sequence shows, has none."""
     tumour, files = Packed.of(labels), {}
     to_lps = dicom_affine(study.grid.affine)[:3]
+    seen = study.volumes_seen(TumourVolumes.from_counts(count_labels(tumour.values())))
     for part, region in PARTS.items():
         inside = region.voxels_in(tumour.values())
-        if inside.any() and (study.shows_oedema or Compartment.OEDEMA not in region.labels):
+        if inside.any() and seen.shows(region):
             packed = Packed.of(inside.view(np.uint8), tumour.box)
             corners = call(remote.triangles, packed, progress=no_progress)
             title = f"{part} {SYNTHETIC_TAG if study.synthetic else ''}"

@@ -10,7 +10,7 @@ import numpy as np
 
 from brats_viewer.core.geometry.boxes import Box, around, bounding_box, corner, grown, uncropped, union, within
 from brats_viewer.core.geometry.volume import spacing_along
-from brats_viewer.core.labels import TUMOUR_COMPARTMENTS, Compartment, Region
+from brats_viewer.core.labels import TUMOUR_COMPARTMENTS, Compartment, Region, TumourVolumes, count_labels
 from brats_viewer.core.study import Sequence, Study
 from brats_viewer.features import tasks
 from brats_viewer.features.atlas.fit import fit_atlas
@@ -69,11 +69,15 @@ def measure(
 
     earlier = earlier if earlier and earlier.anatomy.study is study else None
     box, crop = _tumour_crop(study, labels)
+    seen = study.volumes_seen(TumourVolumes.from_counts(count_labels(crop)))
+    is_divided = seen.enhancing_ml is not None
+    if not is_divided:
+        crop[crop != 0] = Compartment.OEDEMA
     anatomy = _extended(earlier.anatomy, box, run_all) if earlier else _anatomy(study, box, run_all)
     features: Features = dict.fromkeys(CATALOGUE)
     regions = {}
     work: list[_Task] = []
-    for part in TUMOUR_COMPARTMENTS:
+    for part in TUMOUR_COMPARTMENTS if is_divided else ():
         inner = bounding_box(region := crop == part)
         if inner is None or np.count_nonzero(region) < FEWEST_VOXELS:
             continue
@@ -103,8 +107,10 @@ def measure(
     )
     for values in measured:
         features |= _by_name(values)
-    if not study.shows_oedema:
-        features |= dict.fromkeys(_NEED_OEDEMA)
+    if not (is_divided and study.shows_oedema):
+        features |= {name: None for name in CATALOGUE if is_withheld(name, seen)}
+    if not is_divided:
+        findings = replace(findings, lesions=tuple(replace(each, enhancing_ml=None) for each in findings.lesions))
     if study.pose.in_doubt:
         features |= dict.fromkeys(_NEED_ORIENTATION)
     return Measurements(features, _as_scanned(findings, study, crop, origin), anatomy, regions)
@@ -119,9 +125,14 @@ def _tumour_crop(study: Study, labels: np.ndarray) -> tuple[Box, np.ndarray]:
     return around(tuple(corner(study.brain_box).tolist()), 0, labels.shape), np.zeros((1, 1, 1), np.uint8)
 
 
-def needs_oedema(name: str) -> bool:
+def is_withheld(name: str, seen: TumourVolumes) -> bool:
+    """Whether the feature `name` needs a region that the scans, whose volumes are `seen`, do not show."""
     group, feature = CATALOGUE[name]
-    return feature.key != "et_to_ncr" and (Compartment.OEDEMA in group.region.labels or feature.key == "TumourShare")
+    if feature.key == "et_to_ncr":
+        return not seen.shows(Region.CORE)
+    if group.prefix == "ratio":
+        return not seen.shows(Region.OEDEMA)
+    return not seen.shows(group.region) or (feature.key == "TumourShare" and not seen.shows(Region.WHOLE))
 
 
 def needs_orientation(name: str) -> bool:
@@ -129,7 +140,6 @@ def needs_orientation(name: str) -> bool:
     return group.prefix == "atlas" or feature.key.endswith(DIRECTIONS)
 
 
-_NEED_OEDEMA = tuple(filter(needs_oedema, CATALOGUE))
 _NEED_ORIENTATION = tuple(filter(needs_orientation, CATALOGUE))
 _OWN_NAMES = {
     part: [name for name in CATALOGUE if name.startswith(f"{part.code}_") and (ORIGINAL in name or FILTERED in name)]

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from brats_viewer.core.adjustment import Adjustment
@@ -13,19 +14,20 @@ from brats_viewer.core.study import SYNTHETIC_TAG, Alignment, Scan, Sequence, St
 from brats_viewer.intake.cohort import place_name
 from brats_viewer.intake.entries import Entry
 from brats_viewer.intake.formats.qform import qform_warning
-from brats_viewer.intake.identify import naming, verify
-from brats_viewer.intake.identify.assign import Assignment, UnsureOfSequences, assign, look_up
+from brats_viewer.intake.identify import naming
+from brats_viewer.intake.identify.assign import Assignment, UnsureOfSequences, look_up, titles
+from brats_viewer.intake.identify.confirm import Identification
 from brats_viewer.intake.identify.examinations import joining_warning
 from brats_viewer.intake.identify.series import Series, Visit, list_series
 from brats_viewer.intake.identify.survey import Survey
 from brats_viewer.intake.image import Image
-from brats_viewer.intake.prepare.checks import interior
 from brats_viewer.intake.prepare.pipeline import NotAligned, prepare
 from brats_viewer.runtime.progress import Progress
 from brats_viewer.runtime.stopwatch import Stopwatch
 from brats_viewer.runtime.worker import Caller
 
-NO_T1C = "There is no T1c (T1 after contrast), and the model cannot outline a tumour without one."
+NO_T1C = "There is no T1c (T1 after contrast)"
+_SAY_WHICH = "If one of the series is the T1c, say so with --t1c."
 
 
 class FailedAlignment(UnsureOfSequences):
@@ -34,7 +36,8 @@ class FailedAlignment(UnsureOfSequences):
     def __init__(self, error: NotAligned, series: list[Series], assignment: Assignment) -> None:
         self.overlay, failed = error.overlay, error.overlay.sequence
         others = {sequence: each for sequence, each in assignment.items() if sequence is not failed}
-        super().__init__(f"{error} Choose another series, or none.", series, others)
+        pair = titles([assignment[failed], assignment[reference_of(assignment)]])
+        super().__init__(f"{error} The two series are {pair}. Choose another series, or none.", series, others)
         remedy = f"To use it all the same, align it in the window, or give --align {failed.value}=accept."
         self.args = (f"{self}\n{remedy}",)
 
@@ -57,20 +60,26 @@ class StudyBuilder:
     adjustments: Mapping[Sequence, Adjustment] = field(default_factory=dict)
 
     def build(self, wanted: Mapping[Sequence, str]) -> Study:
-        """`wanted` is the user's choice, which stands even against the images."""
+        """`wanted` is the user's choice, which stands against the images, except that it cannot create contrast."""
         chosen = look_up(wanted, self.series, self.visit, self.found.place)
-        assignment = assign(self.series, chosen, set(wanted))
-        if self.needs_t1c and Sequence.T1C not in assignment:
-            raise InputError(f"{NO_T1C} If one of these is the T1c, say so with --t1c:{list_series(self.series)}")
+        study = Identification(self.series, chosen, set(wanted), partial(self._prepared, {})).study()
+        if self.needs_t1c and Sequence.T1C not in study.scans:
+            raise InputError(f"{NO_T1C}, and this needs one. {_SAY_WHICH} There are:{list_series(self.series)}")
+        warnings = tuple(filter(None, [*study.warnings, _missing_sequences(study.scans)]))
+        return replace(study, warnings=warnings, obstacle=study.obstacle or _too_few_sequences(study.scans))
+
+    def _prepared(self, read: dict[Series, Image], assignment: Assignment) -> Study:
+        """`read` keeps the images, in case another assignment is tried."""
         self.progress("Reading the scans", 0.2)
         with self.stopwatch.timing("read"), ThreadPoolExecutor() as pool:
-            images = dict(zip(assignment, pool.map(_read, assignment.values()), strict=True))
+            unread = [series for series in assignment.values() if series not in read]
+            read.update(zip(unread, pool.map(_read, unread), strict=True))
+        images = {sequence: read[series] for sequence, series in assignment.items()}
         with self.stopwatch.timing("preprocess"):
             try:
-                study = self._assemble(assignment, images)
+                return self._assemble(assignment, images)
             except NotAligned as error:
                 raise FailedAlignment(error, self.series, assignment) from error
-            return self._checked_against_images(study, assignment, set(wanted))
 
     def _assemble(self, assignment: Assignment, images: dict[Sequence, Image]) -> Study:
         cautions = [joining_warning(assignment, self.found), qform_warning(images)]
@@ -89,7 +98,6 @@ class StudyBuilder:
         clinical = replace(
             naming.clinical_from_id(patient_id), name=headers.clinical.name, age_years=headers.clinical.age_years
         )
-        obstacle = prepared.failure if Sequence.T1C in images else NO_T1C
         outside = [Path(series.key) for series in assignment.values() if Path(series.key).is_absolute()]
         return Study(
             patient_id=patient_id,
@@ -112,27 +120,13 @@ class StudyBuilder:
             has_skull=prepared.has_skull,
             brain_found=not prepared.failure,
             coverage=prepared.coverage,
-            obstacle=obstacle,
+            obstacle=prepared.failure,
             input_files=(*self.found.files, *outside),
             label_maps=tuple(self._own_label_maps(headers)),
-            warnings=(*filter(None, [prepared.failure, *cautions, _missing_sequences(images)]), *prepared.warnings),
+            warnings=(*filter(None, [prepared.failure, *cautions]), *prepared.warnings),
             synthetic=any(SYNTHETIC_TAG in image.description for image in images.values()),
             dicom=headers.dicom,
         )
-
-    def _checked_against_images(self, study: Study, assignment: Assignment, settled: set[Sequence]) -> Study:
-        box = study.brain_box
-        images = {sequence: scan.array[box] for sequence, scan in study.scans.items()}
-        pair = None if study.obstacle else verify.swapped_pair(images, interior(study.brain[box]))
-        if pair is None:
-            return study
-        first, second = pair
-        doubt = f"The {first.title} and the {second.title} look swapped in the images."
-        if not settled >= {first, second}:
-            raise UnsureOfSequences(
-                doubt, self.series, assignment | {first: assignment[second], second: assignment[first]}
-            )
-        return replace(study, warnings=(*study.warnings, f"{doubt} They were used as you assigned them."))
 
     def _own_label_maps(self, reference: Series) -> list[Entry]:
         """Not those that are named as another patient's, or that lie with another study's scans."""
@@ -156,6 +150,17 @@ def _missing_sequences(present: Collection[Sequence]) -> str | None:
     missing = [sequence.title for sequence in Sequence if sequence not in present]
     if not missing:
         return None
+    if Sequence.T1C not in present:
+        others = "".join(f" There is no {title} either." for title in missing if title != Sequence.T1C.title)
+        return (
+            f"{NO_T1C}. With no contrast, only what T2 and FLAIR show can be measured: enhancing tumour, its "
+            f"diameters and features, the other compartments and survival are withheld.{others}"
+        )
     withheld = "" if any_shows_oedema(present) else " Oedema, the whole tumour's volume and survival are withheld."
-    effect = "an automatic outline is less reliable" if Sequence.T1C in present else "nothing is outlined automatically"
-    return f"There is no {' and no '.join(missing)}; {effect}.{withheld}"
+    return f"There is no {' and no '.join(missing)}; an automatic outline is less reliable.{withheld}"
+
+
+def _too_few_sequences(present: Collection[Sequence]) -> str | None:
+    if Sequence.T1C in present or (Sequence.T1 in present and any_shows_oedema(present)):
+        return None
+    return f"{NO_T1C}, and without one the model needs a T1 and a T2 or FLAIR. {_SAY_WHICH}"

@@ -8,7 +8,7 @@ import numpy as np
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.geometry.boxes import extent
 from brats_viewer.core.geometry.packed import Packed
-from brats_viewer.core.labels import Compartment, Region
+from brats_viewer.core.labels import NESTED_REGIONS, Compartment, Region
 from brats_viewer.core.segmentation import Segmentation, Source
 from brats_viewer.core.study import Sequence, Study
 from brats_viewer.runtime.progress import Progress, no_progress
@@ -24,6 +24,7 @@ SIMULATED_CAVITY = (
     "Check the cavity and any residual tumour."
 )
 NO_CAVITY = "This model knows no resection cavity, and may label one as necrosis. The default model outlines it."
+UNDIVIDED = "With no contrast, all of the T2/FLAIR abnormality is outlined under one label, that of oedema."
 _LARGEST_BOX_VOXELS = 320**3  # bounds the memory when stray voxels lie far from the brain
 
 
@@ -44,11 +45,19 @@ def segment(
         raise InputError("The scans hold stray voxels far from the brain. Set their background to zero.")
     progress("Loading the model", 0.05)
     images, ceilings = brain_images(study)
+    has_contrast = Sequence.T1C in images
+    if not has_contrast:  # every network needs that channel, and finds the whole tumour by T2 and FLAIR
+        images[Sequence.T1C], ceilings[Sequence.T1C] = images[Sequence.T1], ceilings[Sequence.T1]
     prediction = call(remote.predict, images, ceilings, options, progress=progress)
     progress("Labelling the compartments", 0.95)
     if not study.shows_oedema:  # only the core is outlined
         found = prediction.probabilities
         prediction = replace(prediction, probabilities=found | {Region.WHOLE: found[Region.CORE]})
+    if not has_contrast:
+        found = prediction.probabilities
+        unseen = {region: np.zeros_like(found[region]) for region in (Region.CORE, Region.ENHANCING)}
+        whole = np.maximum.reduce([found[region] for region in NESTED_REGIONS])
+        prediction = replace(prediction, probabilities=found | unseen | {Region.WHOLE: whole})
     return _labelled(study, images, prediction)
 
 
@@ -64,6 +73,10 @@ def _labelled(study: Study, images: dict[Sequence, np.ndarray], prediction: Pred
     settings = card.settings
     before, notes_before = to_labels(probabilities, settings.clean_up, images)
     after, notes_after = to_labels(probabilities, settings.clean_up_after_surgery, images, with_cavity=True)
+    if Sequence.T1C not in study.scans:  # the clean-up may have estimated a core
+        for labels in (before, after):
+            labels[Region.WHOLE.voxels_in(labels)] = Compartment.OEDEMA
+        notes_before = notes_after = (UNDIVIDED,)
     cavity_ml = int(np.count_nonzero(after == Compartment.CAVITY.value)) / 1000
     unproven = [f"The model '{card.name}' has not been shown to work on new patients. Check it all."]
     cautions = unproven if card.is_unproven else []

@@ -53,13 +53,14 @@ class Subject:
     def inputs(self) -> dict[str, float | None]:
         """Those of `DEFINITIONS`."""
         clinical, volumes = self.clinical, self.volumes
+        enhancing_ml = volumes.enhancing_ml if volumes else None
         millilitres = {name: volumes.of(part) if volumes else None for part, name in VOLUME_INPUTS.items()}
         return {
             "age": clinical.age_years,
             "resection_gtr": _is(clinical.resection, "gtr"),
             "resection_biopsy": _is(clinical.resection, "biopsy"),
             "mgmt_methylated": _is(clinical.mgmt, "methylated"),
-            "log_enhancing_ml": math.log1p(volumes.enhancing_ml) if volumes else None,
+            "log_enhancing_ml": None if enhancing_ml is None else math.log1p(enhancing_ml),
             "multifocal": (self.features.get(FOCI) or 1) > 1,
             **{name: None if ml is None else round(1000 * ml, 6) for name, ml in millilitres.items()},
         }

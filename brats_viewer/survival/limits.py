@@ -33,7 +33,11 @@ def reason_ineligible(subject: Subject) -> str | None:
         return "The tumour is IDH-mutant. Such patients live much longer than those whom the model knows."
     if clinical.age_years is not None and clinical.age_years < ADULT_YEARS:
         return "The patient is a child, and the model knows only adults."
-    if volumes and volumes.enhancing_ml < TRACE_ENHANCEMENT_ML:
+    if volumes is None:
+        return None
+    if volumes.enhancing_ml is None:
+        return "Contrast is faint or absent, so enhancing tumour cannot be measured."
+    if volumes.enhancing_ml < TRACE_ENHANCEMENT_ML:
         amount = f" beyond a trace (under {TRACE_ENHANCEMENT_ML} mL)" if volumes.enhancing_ml else ""
         return f"The outline has no enhancing tumour{amount}, and the model knows only enhancing glioblastoma."
     return None

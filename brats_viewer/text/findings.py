@@ -56,7 +56,7 @@ def automatic_findings(results: Results) -> str:
     if empty := results_text.empty_finding(results):
         return " ".join([*cavity, empty])
     sentences = [location_sentence(results.findings) or "Only specks are outlined, too small to be called a lesion."]
-    if measured := [lesion for lesion in lesions if lesion.diameters]:
+    if measured := [lesion for lesion in lesions if lesion.diameters and lesion.enhancing_ml is not None]:
         largest = max(measured, key=lambda lesion: math.prod(lesion.diameters.lengths_mm) if lesion.diameters else 0)
         subject = "The largest enhancing lesion" if len(measured) > 1 else "The enhancing lesion"
         size = f"{diameters_text(largest)} in the axial plane{f', as {BY_READER}' * largest.by_reader}"
@@ -64,7 +64,11 @@ def automatic_findings(results: Results) -> str:
     elif any(lesion.enhancing_ml for lesion in lesions):
         sentences.append("Enhancement forms only a thin rim round the cavity; by RANO it is not measurable.")
     postoperative = bool(results.snapshot.clinical.postoperative)
-    sentences += _enhancing(volumes) if volumes.enhancing_ml else _non_enhancing(volumes, postoperative)
+    if volumes.enhancing_ml is None:
+        sentences.append(f"The T2/FLAIR abnormality amounts to {_amount(volumes.whole_ml, volumes)}.")
+        sentences.append("No contrast is seen in the scans, so enhancing tumour and necrosis cannot be assessed.")
+    else:
+        sentences += _enhancing(volumes) if volumes.enhancing_ml else _non_enhancing(volumes, postoperative)
     sentences += filter(None, [cut_off_sentence(results.findings), *cavity])
     if postoperative:
         sentences.append("The scan is post-operative, so the outline may include changes due to treatment.")
@@ -98,5 +102,6 @@ def _non_enhancing(volumes: TumourVolumes, postoperative: bool) -> list[str]:
     return ["No enhancing tumour is outlined.", found]
 
 
-def _amount(volume_ml: float, volumes: TumourVolumes) -> str:
+def _amount(volume_ml: float | None, volumes: TumourVolumes) -> str:
+    assert volume_ml is not None, "a withheld volume has no place in a sentence"
     return lower_bound(millilitres(volume_ml), volumes.at_least)

@@ -71,6 +71,8 @@ def volume_text(lesion: Lesion) -> str:
 def diameters_text(lesion: Lesion) -> str:
     if lesion.diameters:
         return lower_bound(lesion.diameters.text, lesion.cut_off)
+    if lesion.enhancing_ml is None:
+        return "No contrast"
     return "Thin rim of a cavity" if lesion.enhancing_ml else "No enhancement"
 
 
@@ -78,6 +80,8 @@ def measurable_text(lesion: Lesion) -> str:
     """With the reason where it is not."""
     if lesion.measurable:
         return "measurable"
+    if lesion.enhancing_ml is None:
+        return "enhancement cannot be assessed"
     if lesion.diameters is None or not lesion.enhancing_ml:
         return "not measurable"
     if min(lesion.diameters.lengths_mm) < lesion.least_diameter_mm:
@@ -117,12 +121,12 @@ def json_fields(findings: Findings) -> dict[str, Any]:
     """Their part of `result.json`."""
     lesions = [
         {
-            "kind": "core" if lesion.has_core else "oedema",
+            "kind": "whole" if lesion.enhancing_ml is None else "core" if lesion.has_core else "oedema",
             "volume_ml": lesion.volume_ml,
             "enhancing_ml": lesion.enhancing_ml,
             "diameters_mm": lesion.diameters and lesion.diameters.lengths_mm,
             "axial_slice": lesion.diameters and lesion.diameters.slice_index + 1,
-            "measurable": lesion.measurable,
+            "measurable": None if lesion.enhancing_ml is None else lesion.measurable,
             "cut_off": lesion.cut_off,
             "drawn_by_reader": lesion.by_reader,
             "location": _location_json(lesion.location),

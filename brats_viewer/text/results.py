@@ -10,7 +10,7 @@ from brats_viewer.core.labels import TUMOUR_COMPARTMENTS, Compartment, Region, T
 from brats_viewer.core.segmentation import Source
 from brats_viewer.core.study import Study
 from brats_viewer.features.catalogue import CATALOGUE
-from brats_viewer.features.extract import needs_oedema, needs_orientation
+from brats_viewer.features.extract import is_withheld, needs_orientation
 from brats_viewer.features.paper_sets import AGE, entry_of
 from brats_viewer.features.tasks import FEWEST_VOXELS
 from brats_viewer.text import lesions as lesion_text
@@ -60,6 +60,8 @@ def empty_finding(results: Results) -> str | None:
     """What to say when the mask is empty."""
     if results.volumes.whole_ml or results.volumes.core_ml:
         return None
+    if results.volumes.core_ml is None and not results.snapshot.study.shows_oedema:
+        return "No tumour can be measured without contrast, a T2 or a FLAIR."
     by_model = results.snapshot.segmentation.source is Source.MODEL and not results.corrections.total_ml
     found = "No tumour found by the model" if by_model else "No tumour is outlined"
     return f"{found}. This does not rule out disease: small, faint or non-enhancing lesions can be missed."
@@ -128,7 +130,7 @@ def feature_text(results: Results, name: str, *, with_unit: bool = False) -> str
     if name == AGE:
         return "not given"
     group = CATALOGUE[name].group
-    if needs_oedema(name) and results.volumes.oedema_ml is None:
+    if is_withheld(name, results.volumes):
         return "withheld"
     if needs_orientation(name) and results.findings.orientation_in_doubt:
         return "withheld"

@@ -67,7 +67,7 @@ def analyze(
         check_parameters(pyradiomics_params)
     stopwatch = Stopwatch()
     choice = choice_of(study, t1, t1c, t2, flair)
-    opened = load_study(patient, choice, progress, needs_t1c=True, stopwatch=stopwatch)
+    opened = load_study(patient, choice, progress, stopwatch=stopwatch)
     if out is not None:
         check_folder(Path(out).expanduser(), [*opened.input_files, *([Path(mask)] if mask else [])], overwrite)
 

@@ -73,8 +73,9 @@ def test_a_zip_is_chosen_on_the_start_screen_and_its_examinations_are_joined(dri
     assert "another examination" in " ".join(study.warnings)
 
 
-def test_without_a_t1c_the_scans_are_viewed_and_drawn_on(driver, patient, tmp_path):
-    (patient / "case_t1ce.nii.gz").unlink()
+def test_without_any_t1_the_scans_are_viewed_and_drawn_on(driver, patient, tmp_path):
+    for path in patient.glob("case_t1*"):
+        path.unlink()
     driver.open(patient)
     assert "Nothing was segmented. There is no T1c" in driver.notices
     axial = driver.panes.planes[Plane.AXIAL]

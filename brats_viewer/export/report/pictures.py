@@ -40,7 +40,7 @@ class Pictures:
         self.allowed = not study.deidentified or can_hide_face(study)
         lesions = results.findings.lesions
         self._focus = lesions[0].focus if lesions and lesions[0].diameters else tumour_focus(study, labels)
-        enhances = results.volumes.enhancing_ml >= TRACE_ENHANCEMENT_ML
+        enhances = (results.volumes.enhancing_ml or 0) >= TRACE_ENHANCEMENT_ML
         order = [Sequence.T1C] * enhances + [Sequence.FLAIR, Sequence.T2, Sequence.T1C, Sequence.T1]
         self._channel = next(sequence for sequence in order if sequence in study.scans).title
 

@@ -22,11 +22,12 @@ class Lesion:
 
     `diameters` is None without enhancing tumour other than the thin rim of a cavity, and `location` where the
     atlas does not fit. `voxels` are (3, n).
+    Without contrast, `enhancing_ml` is None and the lesion is all of the T2/FLAIR abnormality.
     One that is `cut_off` reaches where the scans end, so its sizes are lower bounds.
     """
 
     volume_ml: float
-    enhancing_ml: float
+    enhancing_ml: float | None
     has_core: bool
     diameters: Diameters | None
     location: Location | None
@@ -39,7 +40,7 @@ class Lesion:
     @property
     def measurable(self) -> bool:
         sized = self.diameters is not None and min(self.diameters.lengths_mm) >= self.least_diameter_mm
-        return sized and self.on_two_slices
+        return sized and self.on_two_slices and self.enhancing_ml is not None
 
     @property
     def focus(self) -> Voxel:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.labels import TUMOUR_COMPARTMENTS, Compartment
+from brats_viewer.core.labels import TUMOUR_COMPARTMENTS, Compartment, TumourVolumes, count_labels
 from brats_viewer.core.study import Study
 from brats_viewer.features.extract import Features
 from brats_viewer.runtime.progress import Progress, no_progress
@@ -30,12 +30,14 @@ def run_pyradiomics(study: Study, labels: np.ndarray, path: Path | str, progress
     extractor, mask = _extractor(Path(path).expanduser()), _image(labels)
     from radiomics.imageoperations import checkMask
 
+    seen = study.volumes_seen(TumourVolumes.from_counts(count_labels(labels)))
+
     def is_accepted(part: Compartment) -> bool:
         try:
             checkMask(mask, mask, **extractor.settings | {"label": int(part)})
         except ValueError:
             return False
-        return study.shows_oedema or part is not Compartment.OEDEMA
+        return seen.shows(part.region)
 
     parts = list(filter(is_accepted, TUMOUR_COMPARTMENTS))
     features: Features = {}
