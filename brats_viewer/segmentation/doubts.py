@@ -17,8 +17,8 @@ _FLUID_DARKNESS = 0.6  # of healthy brain's median, on a FLAIR
 _REASONS = {
     "brain_share": "it covers {:.0%} of the brain, more than a tumour is likely to",
     "fluid_ml": "{:.0f} mL of it looks like cerebrospinal fluid, so it may run into the ventricles",
-    "disagreement": "the model outlined the mirrored scans differently ({:.0%} of the two outlines do not overlap)",
-    "uncertain_share": "the model is unsure of a volume {:.0%} as large as the outline",
+    "disagreement": "the model gave another outline for the mirrored scans, {:.0%} different",
+    "uncertain_share": "the model is unsure of much of it",
 }
 
 

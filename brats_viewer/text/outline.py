@@ -21,4 +21,9 @@ def outline_notes(segmentation: Segmentation, clinical: Clinical) -> list[str]:
     notes = [doubts_sentence(segmentation)]
     if segmentation.source is Source.MODEL and segmentation.post_treatment != bool(clinical.postoperative):
         notes.append(_OTHER_SCAN[segmentation.post_treatment])
+    if segmentation.large_cavity_ml and clinical.postoperative is False:
+        notes.append(
+            f"The model took {segmentation.large_cavity_ml:.0f} mL for a resection cavity, and may have left it out. "
+            "If it is a cyst or necrosis, add it."
+        )
     return [*filter(None, notes), *segmentation.notes]
