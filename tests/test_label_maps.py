@@ -89,7 +89,7 @@ def test_any_numbering_under_any_name_is_right_or_a_question(study, tmp_path):
 def test_the_images_overrule_the_name(study, tmp_path, numbers, title):
     found = bv.load_label_map(save(tmp_path / "BraTS-GLI-00001-000.nii.gz", numbered(*numbers)), study)
     np.testing.assert_array_equal(found.labels.full(SHAPE), numbered(bool(numbers[0]), 2, 4))
-    assert found.mapping_basis.startswith(f"{title}, which the images agree with") and not found.notes
+    assert found.mapping_basis.startswith(f"{title}, which the images agree with") and not found.doubts
     assert ("leaves necrosis unlabelled" in found.mapping_basis) == (title == "HD-GLIO")
 
 
@@ -104,8 +104,8 @@ def test_the_question_describes_each_value_and_its_suggestion_is_an_answer(study
     np.testing.assert_array_equal(loaded(path, study, "20=enhancing, others=ignore"), numbered(0, 0, 4))
     with pytest.raises(AmbiguousLabels, match="by 10, 300"):
         loaded(path, study, "20=enhancing")
-    (note,) = bv.load_label_map(path, study, "10=necrosis,20=enhancing,300=oedema").notes
-    assert "its necrosis looks like oedema" in note
+    (doubt,) = bv.load_label_map(path, study, "10=necrosis,20=enhancing,300=oedema").doubts
+    assert "its necrosis looks like oedema" in doubt
 
 
 @pytest.mark.parametrize(
@@ -159,14 +159,14 @@ def test_a_whole_tumour_is_not_divided_by_guessing(study, tmp_path):
     path = save(tmp_path / "mask.nii", numbered(1, 1, 1))
     with pytest.raises(AmbiguousLabels, match="nothing to divide it"):
         loaded(path, study, "1=tumour")
-    assert "not a finding" in bv.load_label_map(path, study, "1=oedema").notes[0]
+    assert "not a finding" in bv.load_label_map(path, study, "1=oedema").doubts[0]
 
 
 def test_a_mask_on_healthy_brain_is_questioned(study, tmp_path):
     path = save(tmp_path / "BraTS2021_00001_seg.nii", LABELS[::-1])
     with pytest.raises(AmbiguousLabels, match="looks healthy"):
         loaded(path, study)
-    assert "looks healthy" in bv.load_label_map(path, study, "brats2021").notes[0]
+    assert "looks healthy" in bv.load_label_map(path, study, "brats2021").doubts[0]
 
 
 def test_slicers_names_decide(study, tmp_path):
@@ -201,7 +201,7 @@ def test_a_cavity_is_exported_and_opens_again(study, tmp_path, scheme, cavity):
     np.testing.assert_array_equal(read(path) == cavity, labels == 5)
     found = bv.load_label_map(path, study)
     np.testing.assert_array_equal(found.labels.full(SHAPE), labels)
-    assert found.post_treatment and not found.notes
+    assert found.post_treatment and not found.doubts
 
 
 def test_a_cavity_of_fluid_needs_no_name(tmp_path):
@@ -293,7 +293,7 @@ def test_the_hard_masks_of_a_real_patient(real_data, tmp_path, monkeypatch):
         patient, _, mask, *_ = getattr(hard_inputs, name)(folder)
         study = studies[patient] = studies.get(patient) or bv.load_study(patient)
         found = bv.load_label_map(mask, study)
-        assert not found.notes
+        assert not found.doubts
         return count_labels(found.labels.values())[[1, 2, 4]].tolist()
 
     for name in ("slicer_named_segments", "slicer_overlapping_segments", "paediatric_labels"):

@@ -10,7 +10,7 @@ from brats_viewer.cli.report_options import add_clinical_options, add_style_opti
 from brats_viewer.cli.survival_options import add_survival_options
 from brats_viewer.core.clinical import Clinical
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.label_schemes import OWN_SCHEME, SCHEMES
+from brats_viewer.core.label_schemes import OWN_SCHEME, SCHEMES, scheme_key
 
 _ABOUT = """Export a patient's stored case, with the reader's corrections, entries and sign-off.
 Where no outline is stored, the model is run. Nothing stored is changed."""
@@ -51,7 +51,7 @@ def _parser() -> argparse.ArgumentParser:
     for kind, (metavar, text) in _DESTINATIONS.items():
         add(f"--{kind}", metavar=metavar, type=Path, help=text)
     add("--overwrite", action="store_true", help="replace files that exist")
-    add("--labels", metavar="SCHEME", type=str.lower, choices=SCHEMES, help=f"for --nifti: {', '.join(SCHEMES)}")
+    add("--labels", metavar="SCHEME", type=scheme_key, choices=SCHEMES, help=f"for --nifti: {', '.join(SCHEMES)}")
     add(
         "--on-t1c", action="store_true", default=None, help="for --nifti: on the T1c's own grid instead of the 1 mm one"
     )

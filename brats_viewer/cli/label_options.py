@@ -5,8 +5,8 @@ import argparse
 from brats_viewer.core.label_schemes import SCHEMES
 
 
-def add_labels_option(parser: argparse.ArgumentParser, whose: str, flag: str = "--labels") -> None:
-    """`whose` completes "what the values of ... mean"."""
+def add_labels_option(parser: argparse._ActionsContainer, whose: str, flag: str = "--labels") -> None:
+    """To a parser or one of its groups. `whose` completes "what the values of ... mean"."""
     parser.add_argument(
         flag,
         metavar="LABELS",

@@ -3,11 +3,11 @@
 import argparse
 from pathlib import Path
 
+from brats_viewer.cli.label_options import add_labels_option
 from brats_viewer.cli.model_options import add_model_options
 from brats_viewer.cli.parsers import command_parser
 from brats_viewer.cli.survival_options import add_survival_model_option
 from brats_viewer.cli.table_options import add_table_options, column_choices
-from brats_viewer.core.label_schemes import SCHEMES
 from brats_viewer.training.survival.methods import FEATURE_SETS, METHODS, SELECTIONS
 
 _METHOD_HELP = f"{', '.join(METHODS)}; the default is cox"
@@ -67,10 +67,11 @@ def _add_training_options(parser: argparse.ArgumentParser) -> None:
     add("--repeats", metavar="N", type=_positive, help="of the five-fold cross-validation (10; Suter et al.: 50)")
     add("--seed", metavar="N", type=_positive, default=1, help="for the folds and the fits")
     add("--jobs", metavar="N", type=_positive, help="processes; the default is one for each core")
-    add = parser.add_argument_group("cohort folders").add_argument
+    folders = parser.add_argument_group("cohort folders")
+    add = folders.add_argument
     add("--save-table", metavar="CSV", type=_path, help="keep the measurements, to give as SOURCE next time")
     add("--segment", action="store_true", help="outline with --model even where there is a label map")
-    add("--labels", metavar="SCHEME", type=str.lower, choices=SCHEMES, help="the label maps' numbering")
+    add_labels_option(folders, "the patients' label maps")
     add("--voxel-mm", type=int, choices=(2, 3, 6), default=6, help="the CNNs' resolution (6)")
     add_model_options(parser)
 

@@ -26,7 +26,7 @@ class Segmentation:
     """`probabilities` are a model's, in 255ths. `notes` are for the reader.
 
     `model_sha256` and `model_version` are those on the model's card; masks stored by 0.2.0 have neither.
-    `doubts` are the reasons to think that the model failed. `post_treatment` says that the labels are those of a
+    `doubts` are the reasons to think that it is wrong. `post_treatment` says that the labels are those of a
     scan after surgery. A model labels such a scan differently, and `other_labels` and `other_notes` are what it would
     have given had `post_treatment` been the opposite. `large_cavity_ml` is zero unless the model saw a cavity
     larger than those that it sees falsely.

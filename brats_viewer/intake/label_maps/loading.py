@@ -57,12 +57,13 @@ def load_label_map(path: Entry | str, study: Study, scheme_name: str | Mapping[i
     mask = placed.labelled(labels)
     if scheme and Compartment.NECROSIS not in scheme.meanings:
         basis += "; it leaves necrosis unlabelled, so the core and whole tumour lack it"
-    cautions = () if is_checked else _cautions(mask, study, is_own=bool(scheme and scheme.tag in file.description))
+    doubts = () if is_checked else _doubts(mask, study, is_own=bool(scheme and scheme.tag in file.description))
     return Segmentation(
         Source.FILE,
         path.name,
         Packed.of(mask),
-        notes=(*placed.notes, *cautions),
+        notes=tuple(placed.notes),
+        doubts=doubts,
         path=file_on_disk(path).resolve(),
         post_treatment=Compartment.CAVITY in labels.values() or any(each.post_treatment for each in stated),
         mapping=tuple((value, int(label)) for value, label in sorted(labels.items())),
@@ -144,21 +145,21 @@ def _settled(placed: PlacedMap, proposed: list[LabelScheme]) -> numbering.Number
     raise question_about(placed, cause, likeliest)
 
 
-def _cautions(mask: np.ndarray, study: Study, is_own: bool) -> tuple[str, ...]:
+def _doubts(mask: np.ndarray, study: Study, is_own: bool) -> tuple[str, ...]:
     """Where the images speak against what a name, a header or the user said. One exported here may hold blood."""
     looks = appearances(mask, study)
     looks.pop(Compartment.CAVITY, None)
     if numbering.lies_on_healthy_brain(looks):
-        return (f"The label map {ON_HEALTHY_BRAIN}",)
+        return (f"the label map {ON_HEALTHY_BRAIN}",)
     if is_own:
         return ()
     if order := numbering.better_order({label: label for label in looks}, looks):
         words = {label: Compartment(label).region.key for label in order}
         swaps = [f"its {words[label]} looks like {words[other]}" for label, other in order.items() if label != other]
-        return (f"The images disagree with how the label map was read: {' and '.join(swaps)}.",)
+        return (f"as the label map was read, {' and '.join(swaps)}",)
     if Compartment.ENHANCING not in looks and numbering.lacks_its_enhancement(looks):
         return (
-            "Part of the outline is bright on the T1c, but the label map has no value for enhancing tumour. "
-            "Its 0 mL of enhancing tumour is not a finding.",
+            "part of it is bright on the T1c, but the label map has no value for enhancing tumour, "
+            "so its 0 mL is not a finding",
         )
     return ()

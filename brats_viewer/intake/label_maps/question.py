@@ -9,10 +9,7 @@ from brats_viewer.core.label_schemes import SCHEMES, spelled_out
 from brats_viewer.intake.label_maps.numbering import in_words, lies_on_healthy_brain
 from brats_viewer.intake.label_maps.placed import PlacedMap
 
-ON_HEALTHY_BRAIN = (
-    "lies on brain that looks healthy on every sequence. "
-    "It may be mirrored or shifted, or belong to other scans: check it against the images."
-)
+ON_HEALTHY_BRAIN = "lies on brain that looks healthy, so it may be mirrored, shifted or made for other scans"
 WHOLE_TUMOUR = (
     "A whole tumour under one value cannot be measured, since nothing says which part enhances or is necrotic. "
     "If this is one, let the model outline the compartments instead."
@@ -43,7 +40,7 @@ def question_about(placed: PlacedMap, reason: str, suggestion: Mapping[int, int]
     file, looks = placed.file, placed.looks
     cause = f"The labels of {file.name} cannot be told: {reason}."
     if lies_on_healthy_brain(looks):
-        cause = f"{file.name} {ON_HEALTHY_BRAIN}"
+        cause = f"{file.name} {ON_HEALTHY_BRAIN}."
     elif len(placed.values) == 1 or "whole tumour" in reason:
         cause += f" {WHOLE_TUMOUR}"
     values = values_in_question(placed, suggestion)
