@@ -36,3 +36,11 @@ def add_scan_choices(parser: argparse.ArgumentParser) -> None:
     )
     for sequence in SEQUENCES:
         group.add_argument(f"--{sequence}", metavar="SERIES")
+    group.add_argument(
+        "--align",
+        metavar="SEQUENCE=HOW",
+        action="append",
+        type=lambda text: text.partition("=")[::2],
+        help="overrule the registration of t1, t2 or flair: accept, headers, or a move in mm to the right, front "
+        "and top such as flair=2,0,-1.5, which three turns in degrees may follow",
+    )

@@ -38,5 +38,7 @@ def main(words: list[str]) -> int:
         raise InputError(f"{obstacle}\n'brats-viewer analyze' works without a window.")
     from brats_viewer.ui.application import run
 
-    choice = choice_of(arguments.study, *(getattr(arguments, sequence) for sequence in SEQUENCES))
+    choice = choice_of(
+        arguments.study, *(getattr(arguments, sequence) for sequence in SEQUENCES), align=arguments.align
+    )
     return run(chosen_model(arguments), arguments.patient, choice)

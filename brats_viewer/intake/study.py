@@ -34,7 +34,7 @@ class FailedAlignment(UnsureOfSequences):
     """The reader can look at `overlay` and adjust it, or choose another series."""
 
     def __init__(self, error: NotAligned, series: list[Series], assignment: Assignment) -> None:
-        self.overlay, failed = error.overlay, error.overlay.sequence
+        self.problem, self.overlay, failed = str(error), error.overlay, error.overlay.sequence
         others = {sequence: each for sequence, each in assignment.items() if sequence is not failed}
         pair = titles([assignment[failed], assignment[reference_of(assignment)]])
         super().__init__(f"{error} The two series are {pair}. Choose another series, or none.", series, others)

@@ -24,13 +24,12 @@ from brats_viewer.ui.chooser import SequenceChooser, StudyChooser, thumbnails
 from brats_viewer.ui.label_chooser import ask_about_labels
 from brats_viewer.ui.worklist.prefetch import Prepared
 from brats_viewer.ui.workspace import Workspace
-from brats_viewer.workflows.opening import load_stored_study, load_study
+from brats_viewer.workflows.opening import load_realigned, load_stored_study, load_study
 
 
 class Opener:
     def __init__(self, window: QWidget, workspace: Workspace, may_leave: Callable[[], bool]) -> None:
         self._window, self._workspace, self._may_leave = window, workspace, may_leave
-        self._choices: dict[str, Choice] = {}  # by fingerprint, to open the same series again
         workspace.labels_in_question.connect(partial(ask_about_labels, window, workspace))
 
     def open(self, path: Path, choice: Choice = NO_CHOICE, prepared: Prepared | None = None) -> None:
@@ -85,18 +84,17 @@ class Opener:
         dialog = AlignmentDialog(self._window, overlays, study.pose, cause, caution, failed=False)
 
         def apply() -> None:
-            choice = replace(self._choices.get(study.fingerprint, NO_CHOICE), adjustments=dialog.adjustments())
-            if _is_demo(study.folder):
-                self._workspace.open(partial(_load_demo, choice=choice), self._may_leave, self._tell)
-            else:
-                self.open(study.folder, choice)
+            load = partial(_load_demo, choice=Choice(adjustments=dialog.adjustments()))
+            if not _is_demo(study.folder):
+                load = partial(load_realigned, study, dialog.adjustments(), call=self._workspace.worker.call)
+            self._workspace.open(load, self._may_leave, self._tell)
 
         dialog.accepted.connect(apply)
         dialog.open()
 
     def _ask_for_alignment(self, path: Path, choice: Choice, error: FailedAlignment) -> None:
         caution = "Accept it only if both show the same head in the same place. The report will say that you did."
-        dialog = AlignmentDialog(self._window, [error.overlay], Pose(), str(error.__cause__), caution, failed=True)
+        dialog = AlignmentDialog(self._window, [error.overlay], Pose(), error.problem, caution, failed=True)
         dialog.accepted.connect(
             lambda: self.open(path, replace(choice, adjustments={**choice.adjustments, **dialog.adjustments()}))
         )

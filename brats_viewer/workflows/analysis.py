@@ -10,7 +10,7 @@ from brats_viewer.core.study import StudyNumber
 from brats_viewer.export.folder import check_folder, write_results
 from brats_viewer.export.report.style import chosen_style
 from brats_viewer.features.radiomics.pyradiomics_run import check_parameters, run_pyradiomics
-from brats_viewer.intake.identify.assign import choice_of
+from brats_viewer.intake.identify.assign import Align, choice_of
 from brats_viewer.intake.label_maps.loading import load_label_map
 from brats_viewer.runtime.progress import Progress, no_progress
 from brats_viewer.runtime.stopwatch import Stopwatch
@@ -39,6 +39,7 @@ def analyze(
     t1c: Path | str | None = None,
     t2: Path | str | None = None,
     flair: Path | str | None = None,
+    align: Align | None = None,
     mask: Path | str | None = None,
     labels: str | None = None,
     model: str = DEFAULT_OPTIONS.model,
@@ -66,7 +67,7 @@ def analyze(
     if pyradiomics_params:
         check_parameters(pyradiomics_params)
     stopwatch = Stopwatch()
-    choice = choice_of(study, t1, t1c, t2, flair)
+    choice = choice_of(study, t1, t1c, t2, flair, align=align)
     opened = load_study(patient, choice, progress, stopwatch=stopwatch)
     if out is not None:
         check_folder(Path(out).expanduser(), [*opened.input_files, *([Path(mask)] if mask else [])], overwrite)

@@ -1,9 +1,11 @@
 """Open a patient: intake, with the choices that the user makes now or made before."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from brats_viewer.core.adjustment import Adjustment
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.study import Sequence, Study, StudyNumber
 from brats_viewer.features.atlas.pose import find_pose
@@ -69,6 +71,21 @@ def load_stored_study(stored: StoredCase, progress: Progress = no_progress, call
         f"The scans in {stored.folder} are no longer those of this stored case, or are assigned differently now. "
         "The case stays stored."
     )
+
+
+def load_realigned(
+    study: Study, adjustments: Mapping[Sequence, Adjustment], progress: Progress = no_progress, call: Caller = call_here
+) -> Study:
+    """The scans of `study` again, with the reader's `adjustments`. Raises `InputError` when they have changed."""
+    same_series = {sequence: study.series.get(sequence, LEFT_OUT) for sequence in Sequence}
+    for sequences in ({}, same_series):
+        with suppress(InputError):
+            again = load_study(
+                study.folder, Choice(study.number, sequences, adjustments=adjustments), progress, call=call
+            )
+            if again.fingerprint == study.fingerprint:
+                return again
+    raise InputError(f"The scans in {study.folder} have moved or changed, or the alignment leaves too little of one.")
 
 
 def _choices_for(stored: StoredCase, folder: Path, progress: Progress) -> Iterator[Choice]:

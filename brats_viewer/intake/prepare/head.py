@@ -62,6 +62,7 @@ def layered_share(volume: Volume) -> float:
         rays = np.moveaxis(volume.array[lattice], axis, 2).reshape(-1, volume.array.shape[axis])
         lengths = np.count_nonzero(rays > 0.35 * typical, axis=1)
         rays = rays[lengths > 0.6 * lengths.max()].astype(np.float32)  # those that enter squarely
+        rays = rays[:, rays.any(axis=0)]  # a blank slice is no bone
         for inwards in (rays, rays[:, ::-1]) if rays.size else ():
             depths = (inwards > 0.35 * typical).argmax(axis=1)[:, None] + np.arange(int(_RAY_MM / spacing_mm[axis]) + 1)
             values = np.take_along_axis(inwards, depths.clip(max=rays.shape[1] - 1), axis=1)
