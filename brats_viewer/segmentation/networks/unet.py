@@ -15,6 +15,7 @@ from brats_viewer.segmentation.inputs import Inputs, padded
 from brats_viewer.segmentation.models.cards import Card, Settings
 from brats_viewer.segmentation.models.checkpoints import for_inference
 from brats_viewer.segmentation.networks import Advance, Found
+from brats_viewer.segmentation.networks.winograd import WinogradConvolution
 from brats_viewer.segmentation.uncertainty import SMALLEST_WHOLE_MM3, uncertain_share
 
 SIDE_MULTIPLE = 16
@@ -97,7 +98,12 @@ def load(card: Card, device: str) -> UNet:
     # Metal's 3D convolutions take the default layout only.
     layout = torch.contiguous_format if device == "mps" else torch.channels_last_3d
     build = partial(UNet, outputs=len(card.settings.outputs), **card.settings.architecture)
-    return for_inference(build, card.weights).to(device, memory_format=layout)  # type: ignore[call-overload]
+    network = for_inference(build, card.weights).to(device, memory_format=layout)  # type: ignore[call-overload]
+    if device == "cpu":
+        for block in list(network.modules()):
+            if isinstance(block, nn.Sequential) and isinstance(block[0], nn.Conv3d) and block[0].stride == (1, 1, 1):
+                block[0] = WinogradConvolution(block[0])
+    return network
 
 
 def predict(network: UNet, settings: Settings, inputs: Inputs, advance: Advance) -> Found:
