@@ -83,7 +83,7 @@ def _export(given: argparse.Namespace, wanted: dict[str, Path]) -> None:
     clinical, options, stopwatch = Clinical(*entries), chosen_model(given), Stopwatch()
     scheme = SCHEMES[given.labels or OWN_SCHEME.name]
     request = Request(wanted, style_of(given), scheme, bool(given.on_t1c), given.plane, given.sequence, given.slice)
-    choice = choice_of(given.study, *(getattr(given, sequence) for sequence in SEQUENCES))
+    choice = choice_of(given.study, *(getattr(given, sequence) for sequence in SEQUENCES), align=given.align)
     model = checked_choice(given.survival_model, hidden=False).model if given.survival_model else None
     study = load_study(given.patient, choice, stopwatch=stopwatch)
     request.check(study, study.input_files, given.overwrite)

@@ -187,5 +187,6 @@ def _amount_box(most: float, unit: str) -> QDoubleSpinBox:
 
 
 def _grey(values: np.ndarray) -> np.ndarray:
-    low, high = np.percentile(values, [0, 99.5])
+    tissue = values[values != 0]
+    low, high = values.min(), 1.1 * np.percentile(tissue, 99.5) if tissue.size else 0
     return to_grey(values, (low, high if high > low else low + 1))

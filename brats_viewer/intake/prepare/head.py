@@ -17,9 +17,12 @@ _LEAST_LAYERED, _LAYERED_AMONG_HEADS = 0.5, 0.35
 def on_zero_background(volume: Volume) -> Volume:
     """With zero for a constant background of another value, such as normalising or a scanner's padding leaves."""
     array = volume.array
-    corners = array[np.ix_([0, -1], [0, -1], [0, -1])].ravel()
-    background = np.sort(corners)[4]
-    if background == 0 or np.count_nonzero(corners == background) < 4:
+    background = np.sort(array[np.ix_([0, -1], [0, -1], [0, -1])], axis=None)[4]
+    if background == 0:
+        return volume
+    # Tissue may reach a few faces of the field, and faint noise can repeat a value, but not over whole faces.
+    faces = [np.mean(np.moveaxis(array, axis, 0)[end] == background) for axis in range(3) for end in (0, -1)]
+    if np.median(faces) < 0.9:
         return volume
     sample = array[::3, ::3, ::3]
     tissue = sample[sample != background]
