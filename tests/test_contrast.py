@@ -106,7 +106,7 @@ def test_the_images_tell_two_t1s_apart_that_names_and_tags_do_not(identify, plai
 def test_of_two_scans_after_contrast_the_finer_is_the_t1c_and_neither_the_t1(identify):
     study = identify({"enhanced": "3D T1 +C", "enhanced again": "T1 +C", **OTHERS}, coarse=["enhanced again"])
     assert study.series == {T1C: "enhanced", T2: "t2", FLAIR: "flair"}
-    with pytest.raises(UnsureOfSequences, match="The T1 'ax T1' looks made after contrast"):
+    with pytest.raises(UnsureOfSequences, match="looks made after contrast. In doubt: T1 'ax T1'"):
         identify({"enhanced": "3D T1 +C", "enhanced again": "ax T1", **OTHERS})
 
 
@@ -116,6 +116,12 @@ def test_the_same_scan_twice_is_used_once(identify, copy):
     study = identify({copy: "T1", original: "T1c", **OTHERS})
     assert study.series == {T1 if original == "plain" else T1C: original, T2: "t2", FLAIR: "flair"}
     assert "are the same scan" in study.warnings[0]
+
+
+def test_a_warning_quotes_no_title_which_may_hold_a_name(identify):
+    study = identify({"plain": "Doe T1", "plain rescaled": "Doe T1c", **OTHERS})
+    assert study.warnings
+    assert "Doe" not in " ".join(study.warnings)
 
 
 def test_faint_contrast_is_called_faint_and_proves_no_absence(identify):
@@ -133,7 +139,7 @@ def test_an_examination_with_two_plain_t1s_has_no_t1c(identify):
 @pytest.mark.parametrize(
     ("names", "cause"),
     [
-        ({"plain": "T1", "t2": "odd T1 +C", "flair": "FLAIR"}, "The T1c 'odd T1 \\+C' does not look like one"),
+        ({"plain": "T1", "t2": "odd T1 +C", "flair": "FLAIR"}, "more like a T2. In doubt: T1c 'odd T1 \\+C'.$"),
         ({"plain": "T1", "subtraction": "odd T1 +C", **OTHERS}, "'odd T1 \\+C'"),
         ({"plain": "T1", "plain again": "3D T1 gd", "enhanced": "ax T1 gd"}, "may be the T1c: 'ax T1 gd'"),
     ],
@@ -195,4 +201,4 @@ def hard_input(real_data, name, folder):
 def test_a_real_t1_copied_as_the_t1c(real_data, tmp_path):
     study = load_study(hard_input(real_data, "one_scan_as_t1_and_t1c", tmp_path / "scans"))
     assert T1C not in study.scans
-    assert "are the same scan, without contrast" in study.warnings[0]
+    assert "are the same scan, with no clear contrast" in study.warnings[0]

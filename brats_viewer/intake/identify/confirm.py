@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.study import Sequence, Study
 from brats_viewer.intake.identify.assign import Assignment, UnsureOfSequences, assign, titles, unused
-from brats_viewer.intake.identify.naming import weighting_of
+from brats_viewer.intake.identify.naming import named_contrast, weighting_of
 from brats_viewer.intake.identify.ranking import clearly_best, in_the_running, is_made_from
 from brats_viewer.intake.identify.series import Series
 from brats_viewer.intake.identify.verify import Contrast, Evidence, Pair, examine
@@ -65,7 +65,11 @@ class Identification:
         second = clearly_best([each for each in free if each is not best])
         if best is None or second is None or _other(first) in self.settled:
             return None
-        return {first: best, _other(first): second}
+        pair = {first: best, _other(first): second}
+        # A wrong first try costs a second preparation, and a name is right more often than a tag.
+        if len(open_sequences) == 2 and named_contrast(pair[T1].title) and not named_contrast(pair[T1C].title):
+            return _exchanged(pair, {T1: T1C, T1C: T1})
+        return pair
 
     def _told_apart(self, pair: Assignment) -> Study:
         assignment = assign(self.series, self.chosen | pair, self.settled | {T1, T1C})
@@ -90,20 +94,21 @@ class Identification:
         if evidence is None:
             return study
         if doubt := _doubt(assignment, evidence):
-            if not self.settled >= doubt.sequences:
-                raise UnsureOfSequences(doubt.cause, self.series, doubt.suggestion)
+            if not self.settled >= set(doubt.sequences):
+                cause = f"{doubt.cause} {_in_doubt(assignment, *doubt.sequences)}"
+                raise UnsureOfSequences(cause, self.series, doubt.suggestion)
             study = _warned(study, f"{doubt.cause} The series were used as you assigned them.")
         if T1C not in assignment:
             return study
         if evidence.contrast is not Contrast.CLEAR:
-            self._ask_if_another_may_be(T1C, assignment, f"The T1c {_quoted(assignment, T1C)} shows no clear contrast")
+            self._ask_if_another_may_be(T1C, assignment, "The T1c shows no clear contrast")
         if evidence.pair is Pair.SAME_SCAN:
-            twice = f"The T1 {_quoted(assignment, T1)} and the T1c {_quoted(assignment, T1C)} are the same scan"
+            twice = "The T1 and the T1c are the same scan"
             self._ask_if_another_may_be(T1, assignment, twice)
-            which = "with" if evidence.contrast is Contrast.CLEAR else "without"
+            which = "with" if evidence.contrast is Contrast.CLEAR else "with no clear"
             study = _warned(_kept(study, T1, None), f"{twice}, {which} contrast. It is used once.")
         elif evidence.contrast is Contrast.NONE:
-            study = _warned(study, f"The series {_quoted(assignment, T1C)} shows no contrast. It is used as the T1.")
+            study = _warned(study, "The series that was given as the T1c shows no contrast. It is used as the T1.")
         if evidence.contrast is Contrast.FAINT:
             return _warned(replace(study, has_faint_contrast=True), FAINT)
         return _kept(study, T1C, T1) if evidence.contrast is Contrast.NONE else study
@@ -113,13 +118,14 @@ class Identification:
         others = [each for each in self._t1_weighted(assignment) if not is_made_from(each, used) or each.guess is T1C]
         if others and sequence not in self.settled:
             cause = f"{cause}, and another series may be the {sequence.title}: {titles(others)}."
+            cause = f"{cause} {_in_doubt(assignment, sequence)}"
             raise UnsureOfSequences(cause, self.series, assignment)
 
 
 @dataclass(frozen=True)
 class _Doubt:
     cause: str
-    sequences: set[Sequence]
+    sequences: tuple[Sequence, ...]
     suggestion: Assignment
 
 
@@ -127,23 +133,15 @@ def _doubt(assignment: Assignment, evidence: Evidence) -> _Doubt | None:
     moves = _moves(assignment, evidence)
     if len(moves) == 2 and moves.keys() == set(moves.values()):
         first, second = moves
-        cause = f"The {first.title} and the {second.title} look swapped in the images"
-        return _Doubt(f"{cause}: {_quoted(assignment, *moves)}.", set(moves), _exchanged(assignment, moves))
+        cause = f"The {first.title} and the {second.title} look swapped in the images."
+        return _Doubt(cause, tuple(moves), _exchanged(assignment, moves))
     if moves:
-        causes = (
-            f"The {sequence.title} {_quoted(assignment, sequence)} does not look like one, but more like a "
-            f"{weighting.title}."
-            for sequence, weighting in evidence.misplaced.items()
-        )
-        return _Doubt(" ".join(causes), set(moves), _exchanged(assignment, moves))
+        causes = (f"The {old.title} looks more like a {new.title}." for old, new in evidence.misplaced.items())
+        return _Doubt(" ".join(causes), tuple(moves), _exchanged(assignment, moves))
     if evidence.pair is Pair.UNRELATED:
-        cause = (
-            f"The T1 and the T1c do not show tissue alike, so one may be a subtraction: {_quoted(assignment, T1, T1C)}."
-        )
-        return _Doubt(cause, {T1, T1C}, assignment)
+        return _Doubt("The T1 and the T1c do not show tissue alike; one may be a subtraction.", (T1, T1C), assignment)
     if evidence.pair is Pair.BOTH_ENHANCED or (T1C not in assignment and evidence.contrast is Contrast.CLEAR):
-        cause = f"The T1 {_quoted(assignment, T1)} looks made after contrast."
-        return _Doubt(cause, {T1}, _exchanged(assignment, {T1: T1C}))
+        return _Doubt("The T1 looks made after contrast.", (T1,), _exchanged(assignment, {T1: T1C}))
     return None
 
 
@@ -178,8 +176,9 @@ def _warned(study: Study, warning: str) -> Study:
     return replace(study, warnings=(*study.warnings, warning))
 
 
-def _quoted(assignment: Assignment, *sequences: Sequence) -> str:
-    return titles([assignment[sequence] for sequence in sequences])
+def _in_doubt(assignment: Assignment, *sequences: Sequence) -> str:
+    """For questions alone. A title can hold a patient's name, and warnings go into de-identified results."""
+    return f"In doubt: {', '.join(f'{each.title} {titles([assignment[each]])}' for each in sequences)}."
 
 
 def _other(sequence: Sequence) -> Sequence:
