@@ -106,7 +106,7 @@ def test_the_images_tell_two_t1s_apart_that_names_and_tags_do_not(identify, plai
 def test_of_two_scans_after_contrast_the_finer_is_the_t1c_and_neither_the_t1(identify):
     study = identify({"enhanced": "3D T1 +C", "enhanced again": "T1 +C", **OTHERS}, coarse=["enhanced again"])
     assert study.series == {T1C: "enhanced", T2: "t2", FLAIR: "flair"}
-    with pytest.raises(UnsureOfSequences, match="looks made after contrast. In doubt: T1 'ax T1'"):
+    with pytest.raises(UnsureOfSequences, match=r"looks made after contrast\. In doubt: T1 'ax T1'"):
         identify({"enhanced": "3D T1 +C", "enhanced again": "ax T1", **OTHERS})
 
 
