@@ -24,7 +24,7 @@ SIMULATED_CAVITY = (
     "Check the cavity and any residual tumour."
 )
 NO_CAVITY = "This model knows no resection cavity, and may label one as necrosis. The default model outlines it."
-UNDIVIDED = "With no contrast, all of the T2/FLAIR abnormality is outlined under one label, that of oedema."
+UNDIVIDED = "With no contrast the outline is less reliable, and all of it has one label, that of oedema."
 _LARGEST_BOX_VOXELS = 320**3  # bounds the memory when stray voxels lie far from the brain
 
 
@@ -73,11 +73,12 @@ def _labelled(study: Study, images: dict[Sequence, np.ndarray], prediction: Pred
     settings = card.settings
     before, notes_before = to_labels(probabilities, settings.clean_up, images)
     after, notes_after = to_labels(probabilities, settings.clean_up_after_surgery, images, with_cavity=True)
+    cavity_ml = int(np.count_nonzero(after == Compartment.CAVITY.value)) / 1000
     if Sequence.T1C not in study.scans:  # the clean-up may have estimated a core
         for labels in (before, after):
             labels[Region.WHOLE.voxels_in(labels)] = Compartment.OEDEMA
         notes_before = notes_after = (UNDIVIDED,)
-    cavity_ml = int(np.count_nonzero(after == Compartment.CAVITY.value)) / 1000
+        cavity_ml = 0.0  # necrosis without its enhancing rim passes for a cavity, which is no sign of surgery
     unproven = [f"The model '{card.name}' has not been shown to work on new patients. Check it all."]
     cautions = unproven if card.is_unproven else []
     return Segmentation(
