@@ -60,7 +60,8 @@ def test_any_sequence_of_edits_undos_and_redos(sequence):
         for actual in (mask.labels, mask.copy(), follower.labels):
             np.testing.assert_array_equal(actual, labels)
         assert mask.segmentation is follower.segmentation is segmentation
-        assert mask.volumes.whole_ml == np.count_nonzero(labels) / 1000
+        assert mask.volumes.whole_ml == np.isin(labels, (1, 2, 4)).sum() / 1000
+        assert mask.volumes.cavity_ml == (labels == 5).sum() / 1000
         assert mask.volumes.enhancing_ml == np.count_nonzero(labels == 4) / 1000
         assert (mask.can_undo, mask.can_redo) == (now > 0, now < len(history) - 1)
         assert (mask.revision > revision) == (history[now] is not before)
@@ -69,7 +70,7 @@ def test_any_sequence_of_edits_undos_and_redos(sequence):
 def test_hundreds_of_steps_are_kept_small():
     shape, sizes = (240, 240, 155), []
     mask = Mask(shape)
-    mask.observers.append(lambda difference, _: sizes.append(len(difference.data)))
+    mask.observers.append(lambda difference, *_: sizes.append(len(difference.data)))
     for step in range(300):
         mask.apply(brush(shape, (50, 50, step % 150), (150, 120, step % 150), 5, 2 + 2 * (step // 150), Plane.AXIAL))
     assert max(sizes) < 1000

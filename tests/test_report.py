@@ -57,7 +57,9 @@ def test_the_numbers_are_those_of_result_json(case, tmp_path):
     assert (
         {f"{ml:.1f}" for ml in result["volumes_ml"].values() if ml >= 0.1} <= printed <= {f"{v:.1f}" for v in volumes}
     )
-    assert set(re.findall(r"[\d.]+ × [\d.]+ mm", text)) == {"{} × {} mm".format(*lesion["diameters_mm"])}
+    assert set(re.findall(r"[\d.]+ × [\d.]+ mm", text)) == {
+        "{} × {} mm".format(*lesion[key]) for key in ("diameters_mm", "flair_diameters_mm")
+    }
     assert f"Slice {lesion['axial_slice']}" in pages[0]
     assert result["findings"]["text"] in pages[0]
     voxels = gzip.decompress((tmp_path / "segmentation.nii.gz").read_bytes())[352:]
@@ -82,7 +84,9 @@ def test_page_one_stands_alone_with_much_text(case, paper, size):
     case.remarks = with_findings(Remarks(comments=f"{words} END"), words, results_of(case))
     case.sign("A. Reader")
     pdf = report_pdf(results_of(case), ReportStyle(paper))
-    assert all(part in pdf_pages(pdf)[0] for part in ("END", "Signed off by A. Reader", "Median", "RANO measurements"))
+    assert all(
+        part in pdf_pages(pdf)[0] for part in ("END", "Signed off by A. Reader", "Median", "RANO 2.0 measurements")
+    )
     assert b"<pdfaid:part>2</pdfaid:part>" in pdf
     with pypdfium2.PdfDocument(pdf) as document:
         assert document[0].get_size() == pytest.approx(size, abs=1)
@@ -130,7 +134,7 @@ def test_edited_findings_hold_only_for_their_mask(case):
     case.mask.undo()
     assert findings_of(results_of(case)) == ("My 99.9 mL.", True, False)
     diameters = results_of(case).findings.lesions[0].diameters
-    case.drawn_diameters = (diameters.with_end_at(0, 0, (30, 17)),)
+    case.mask.edit_lesions(case.lesion_edits.noting(1, enhancing_lines=diameters.with_end_at(0, 0, (30, 17))))
     assert findings_of(results_of(case)).outdated
 
 

@@ -10,12 +10,12 @@ import pytest
 import brats_viewer as bv
 from brats_viewer.case import results as results_module
 from brats_viewer.cli import main
+from brats_viewer.core.geometry.diameters import Diameters
 from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.labels import Region
 from brats_viewer.core.remarks import KeyImage, Remarks
 from brats_viewer.core.segmentation import Segmentation, Source
 from brats_viewer.export.tables import result_content
-from brats_viewer.features.lesions.diameters import Diameters
 from brats_viewer.segmentation.options import DEFAULT_OPTIONS
 from brats_viewer.store import encoding
 from brats_viewer.store.journal import Journal
@@ -39,7 +39,6 @@ def test_every_field_is_stored(patient):
     entries = {
         "clinical": bv.Clinical("A", 61.5, "gtr", False, "GBM", "wildtype", "methylated"),
         "remarks": Remarks("Comments", "Findings", "basis", (image,)),
-        "drawn_diameters": (Diameters(25, (((29, 19), (38, 19)), ((33, 15), (33, 23)))),),
         "survival_choice": SurvivalChoice("ann", hidden=True),
     }
     with closing(Journal(bv.load_study(patient))) as journal:
@@ -56,7 +55,6 @@ def test_every_field_is_stored(patient):
     for value, stored in (
         (segmentation, encoding.encode_segmentation(segmentation, lambda _: 1)),
         (image, details["remarks"]["key_images"][0]),
-        (again.drawn_diameters[0], details["drawn_diameters"][0]),
         (again.sign_off.numbers, details["sign_off"]["numbers"]),
         *((getattr(again, name), details[name]) for name in ("clinical", "remarks", "survival_choice", "sign_off")),
     ):
@@ -73,7 +71,9 @@ def test_where_a_later_release_measures_otherwise_both_are_shown(patient, tmp_pa
     def measure_otherwise(*arguments, measure=results_module.measure):
         measured = measure(*arguments)
         first, *others = measured.findings.lesions
-        first = replace(first, diameters=Diameters(25, (((0, 0), (31, 0)), ((5, 0), (5, 17)))))
+        first = replace(
+            first, enhancing=replace(first.enhancing, diameters=Diameters(25, (((0, 0), (31, 0)), ((5, 0), (5, 17)))))
+        )
         return replace(measured, findings=replace(measured.findings, lesions=(first, *others)))
 
     monkeypatch.setattr(results_module, "measure", measure_otherwise)

@@ -201,6 +201,6 @@ def test_a_case_of_each_format_opens_whole(tmp_path, home, version):
             "A caption.",
         )
         assert (image.index, image.window, image.rulers) == (5, (0, 400), (((1, 2, 5), (6, 2, 5)),))
-        assert [pair.lengths_mm for pair in case.drawn_diameters] == [(4, 2)]
+        assert [pair.lengths_mm for pair in case.lesion_edits.loose_lines] == [(4, 2)]
         assert (case.survival_choice.model, case.survival_choice.hidden) == ("ann", True)
         assert [transform[0, 3] for transform in case.study.alignment.transforms.values()] == [0.25]

@@ -18,7 +18,7 @@ from brats_viewer.survival.model import SurvivalEstimate
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """`findings` have the reader's diameters where there are any; `measurements.findings` are the automatic ones."""
+    """`findings` have the targets and the reader's names and lines; `measurements.findings` have none of those."""
 
     snapshot: Snapshot
     volumes: TumourVolumes
@@ -58,14 +58,22 @@ def compute_results(
     """`earlier` results of the same study lend whatever has not changed since."""
     stopwatch, study, labels = stopwatch or Stopwatch(), snapshot.study, snapshot.labels
     with stopwatch.timing("features"):
-        if earlier and earlier.snapshot.study is study and earlier.snapshot.revision == snapshot.revision:
+        if earlier and earlier.snapshot.has_same_lesions_as(snapshot):
             volumes, corrections, measurements = earlier.volumes, earlier.corrections, earlier.measurements
         else:
             corrections = Corrections.of(snapshot)
-            measurements = measure(study, labels, earlier.measurements if earlier else None, progress, call)
+            measurements = measure(
+                study,
+                labels,
+                earlier.measurements if earlier else None,
+                progress,
+                call,
+                snapshot.lesion_edits.regrouping,
+                snapshot.known_lesions,
+            )
             volumes = study.volumes_seen(TumourVolumes.from_counts(count_labels(labels)))
             volumes = replace(volumes, at_least=measurements.findings.cut_off)
-        findings = measurements.findings.with_drawn(snapshot.drawn_diameters)
+        findings = measurements.findings.as_edited(snapshot.lesion_edits)
     with stopwatch.timing("survival"):
         features, choice = measurements.features, snapshot.survival_choice
         survival = estimate_for(study, snapshot.clinical, volumes, features, choice, labels=labels, call=call)

@@ -6,16 +6,24 @@ from typing import Self
 
 from brats_viewer import __version__
 from brats_viewer.core.labels import Compartment, Region, TumourVolumes
-from brats_viewer.features.lesions.findings import Findings
+from brats_viewer.features.lesions.findings import Findings, Lesion
 
 
 @dataclass(frozen=True)
 class SignedLesion:
-    """`diameters_mm` are the long and the perpendicular one, or None where there are none."""
+    """`diameters_mm` are of enhancing tumour, the long one first; None where there are none."""
 
+    id: int
     volume_ml: float
     diameters_mm: tuple[float, ...] | None
     measurable: bool
+    flair_diameters_mm: tuple[float, ...] | None
+    target: bool
+
+    @classmethod
+    def of(cls, lesion: Lesion) -> Self:
+        enhancing, flair = (pair.lengths_mm if pair else None for pair in (lesion.diameters, lesion.flair_diameters))
+        return cls(lesion.id, lesion.volume_ml, enhancing, lesion.measurable, flair, lesion.target)
 
 
 @dataclass(frozen=True)
@@ -32,10 +40,7 @@ class SignedNumbers:
         """As this release computes them. `findings` have the reader's diameters where there are any."""
         volumes_ml = {compartment.region.key: volumes.of(compartment) for compartment in Compartment}
         volumes_ml |= {Region.CORE.key: volumes.core_ml, Region.WHOLE.key: volumes.whole_ml}
-        lesions = tuple(
-            SignedLesion(lesion.volume_ml, lesion.diameters.lengths_mm if lesion.diameters else None, lesion.measurable)
-            for lesion in findings.lesions
-        )
+        lesions = tuple(map(SignedLesion.of, findings.lesions))
         return cls(__version__, model_sha256, volumes_ml, lesions)
 
     def changed_volumes(self, now: Self) -> list[str]:

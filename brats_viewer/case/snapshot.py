@@ -8,10 +8,10 @@ import numpy as np
 
 from brats_viewer.case.signed_numbers import SignedNumbers
 from brats_viewer.core.clinical import Clinical
+from brats_viewer.core.lesion_edits import Footprint, LesionEdits
 from brats_viewer.core.remarks import Remarks
 from brats_viewer.core.segmentation import Segmentation
 from brats_viewer.core.study import Study
-from brats_viewer.features.lesions.diameters import Diameters
 from brats_viewer.survival.choice import SurvivalChoice
 
 
@@ -39,10 +39,16 @@ class Snapshot:
     clinical: Clinical
     sign_off: SignOff | None
     remarks: Remarks
-    drawn_diameters: tuple[Diameters, ...]
+    lesion_edits: LesionEdits
+    known_lesions: tuple[Footprint, ...]
     survival_choice: SurvivalChoice
     sign_off_withdrawn: bool = False
     notes: tuple[str, ...] = ()
+
+    def has_same_lesions_as(self, other: Self) -> bool:
+        """Whether the two have one mask, divided alike."""
+        same_mask = self.study is other.study and self.revision == other.revision
+        return same_mask and self.lesion_edits.regrouping == other.lesion_edits.regrouping
 
     @property
     def input_files(self) -> tuple[Path, ...]:

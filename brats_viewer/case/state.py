@@ -11,15 +11,15 @@ from brats_viewer.case.results import Results, compute_results
 from brats_viewer.case.snapshot import SignOff, Snapshot
 from brats_viewer.core.clinical import LONGEST_TEXT, Clinical
 from brats_viewer.core.errors import InputError
+from brats_viewer.core.lesion_edits import Footprint, LesionEdits
 from brats_viewer.core.remarks import Remarks
 from brats_viewer.core.segmentation import Segmentation
 from brats_viewer.core.study import Study
 from brats_viewer.editing.mask import Mask
-from brats_viewer.features.lesions.diameters import Diameters
 from brats_viewer.survival.choice import SurvivalChoice
 
 T = TypeVar("T")
-_SIGNED_ENTRIES = ("clinical", "remarks", "drawn_diameters")
+_SIGNED_ENTRIES = ("clinical", "remarks", "lesion_edits")
 
 
 class _Entry(Generic[T]):
@@ -40,11 +40,11 @@ class _Entry(Generic[T]):
 class Case:
     """`observers` hear when an entry or the sign-off is set; the mask has observers of its own.
 
-    `notes` tell the reader how a command came by this state. They are not stored.
+    `notes` tell the reader how a command came by this state. They are not stored. `known_lesions` are the
+    footprints of the last results, by which lesions keep their ids.
     """
 
     remarks = _Entry[Remarks]()
-    drawn_diameters = _Entry[tuple[Diameters, ...]]()
     survival_choice = _Entry[SurvivalChoice]()
 
     def __init__(self, study: Study) -> None:
@@ -53,7 +53,7 @@ class Case:
         self.observers: list[Callable[[], None]] = []
         self._clinical = study.clinical
         self._remarks = Remarks()
-        self._drawn_diameters = ()
+        self.known_lesions: tuple[Footprint, ...] = ()
         self._survival_choice = SurvivalChoice()
         self._sign_off: SignOff | None = None
         self._as_signed: Snapshot | None = None
@@ -81,8 +81,12 @@ class Case:
             self.announce()
 
     @property
+    def lesion_edits(self) -> LesionEdits:
+        return self.mask.lesion_edits
+
+    @property
     def sign_off(self) -> SignOff | None:
-        """A change to the mask, the clinical entries, the remarks or the diameters withdraws it, until undone."""
+        """A change to the mask, the clinical entries, the remarks or the lesions withdraws it, until undone."""
         signed = self._as_signed
         if signed is None or any(getattr(signed, name) != getattr(self, name) for name in _SIGNED_ENTRIES):
             return None
@@ -110,6 +114,7 @@ class Case:
             raise InputError(f"A sign-off needs the reader's name, of at most {LONGEST_TEXT} characters.")
         self.mask.end_stroke()
         results = seen if seen and self.is_current(seen) else compute_results(self.snapshot(), seen)
+        self.known_lesions = results.findings.footprints
         now = datetime.now().astimezone().isoformat(timespec="seconds")
         self.sign_off = SignOff(reader.strip(), now, results.corrections.total_ml, results.numbers)
 
@@ -130,7 +135,14 @@ class Case:
 
     def snapshot(self) -> Snapshot:
         mask = self.mask
-        return Snapshot(self.study, mask.copy(), mask.revision, mask.segmentation, **self._entries())
+        return Snapshot(
+            self.study,
+            mask.copy(),
+            mask.revision,
+            mask.segmentation,
+            known_lesions=self.known_lesions,
+            **self._entries(),
+        )
 
     def is_current(self, results: Results) -> bool:
         """Whether `results` are this patient's, and nothing that they depend on has changed since."""

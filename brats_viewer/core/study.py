@@ -109,6 +109,7 @@ class Study:
     Without a T1c, the first sequence stands in for it in both. `fingerprint` is a hash of the scans' content, and
     `number` tells the study from others in `folder`. `clinical` is what the files themselves say about the patient.
     `series` holds each sequence's title, `preparation` what was done to them, and `obstacle` why no model may run.
+    `spacing_mm` is each sequence's own, as it was acquired, along the axes of `grid`.
     `date`, `birth_date` (both ISO) and the `accession` number are the T1c's, and empty when it has none.
     `t1c_qform` is the affine that the T1c's header gives besides that of `t1c_grid`, when the two disagree.
     Unless `brain_found`, `brain` is the whole head. `coverage` says where the scans end inside the brain, and `pose`
@@ -132,6 +133,7 @@ class Study:
     accession: str = ""
     t1c_qform: np.ndarray | None = None
     series: dict[Sequence, str] = field(default_factory=dict)
+    spacing_mm: dict[Sequence, tuple[float, ...]] = field(default_factory=dict)
     preparation: tuple[str, ...] = ()
     alignment: Alignment | None = None
     has_skull: bool = False

@@ -9,10 +9,12 @@ import numpy as np
 from brats_viewer.core.geometry.boxes import Box, extent, union, within
 from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.labels import LABELS, TumourVolumes, count_labels
+from brats_viewer.core.lesion_edits import NO_LESION_EDITS, LesionEdits
 from brats_viewer.core.segmentation import NO_SEGMENTATION, Segmentation, Source
 from brats_viewer.editing.patch import Patch
 
 UNDO_STEPS = 500
+NO_CHANGE = Packed.of(np.zeros((1, 1, 1), np.uint8))
 
 
 @dataclass(frozen=True)
@@ -22,13 +24,15 @@ class _Step:
     difference: Packed
     segmentation_before: Segmentation
     segmentation_after: Segmentation
+    lesion_edits_before: LesionEdits
+    lesion_edits_after: LesionEdits
 
 
 class Mask:
     """`labels` is a read-only view. `revision` rises with every change, undo included, and never repeats.
 
     `segmentation` is what the corrections started from. Each of `observers` hears every finished step, undo and
-    redo, as the difference that it made and the outline after it.
+    redo, as the difference that it made, and the segmentation and the lesion edits after it.
     """
 
     def __init__(self, shape: tuple[int, ...]) -> None:
@@ -36,8 +40,9 @@ class Mask:
         self.labels = self._labels.view()
         self.labels.flags.writeable = False
         self.segmentation = NO_SEGMENTATION
+        self.lesion_edits = NO_LESION_EDITS
         self.revision = 0
-        self.observers: list[Callable[[Packed, Segmentation], None]] = []
+        self.observers: list[Callable[[Packed, Segmentation, LesionEdits], None]] = []
         self._counts = count_labels(np.zeros(0))
         self._touched: Box | None = None
         self._stroke: list[tuple[Box, np.ndarray]] = []
@@ -93,7 +98,11 @@ class Mask:
         for part, change in self._stroke:
             difference[within(part, box)] ^= change
         self._stroke.clear()
-        self._record(_Step(Packed.of(difference, box), self.segmentation, self.segmentation))
+        self._record(
+            _Step(
+                Packed.of(difference, box), self.segmentation, self.segmentation, self.lesion_edits, self.lesion_edits
+            )
+        )
 
     def apply(self, patch: Patch, over: Collection[int] = LABELS) -> bool:
         """`paint` as an undo step of its own."""
@@ -117,24 +126,31 @@ class Mask:
         old, new = (each.labels.full(self._labels.shape)[box] for each in (self.segmentation, segmentation))
         self.replay(Packed.of((old ^ new) * (self._labels[box] == old), box), segmentation)
 
-    def replay(self, difference: Packed, segmentation: Segmentation) -> None:
-        """Make a step that an observer heard."""
-        step = _Step(difference, self.segmentation, segmentation)
-        self._move(difference, segmentation)
+    def edit_lesions(self, edits: LesionEdits) -> None:
+        """Change `lesion_edits`, as an undo step among the strokes. The labels and their revision stay."""
+        self.end_stroke()
+        if edits != self.lesion_edits:
+            self.replay(NO_CHANGE, self.segmentation, edits)
+
+    def replay(self, difference: Packed, segmentation: Segmentation, lesion_edits: LesionEdits | None = None) -> None:
+        """Make a step that an observer heard. Without `lesion_edits`, those stay as they are."""
+        lesion_edits = lesion_edits or self.lesion_edits
+        step = _Step(difference, self.segmentation, segmentation, self.lesion_edits, lesion_edits)
+        self._move(difference, segmentation, lesion_edits)
         self._record(step)
 
     def undo(self) -> None:
         self.end_stroke()
         if self._done:
             self._undone.append(step := self._done.pop())
-            self._move(step.difference, step.segmentation_before)
+            self._move(step.difference, step.segmentation_before, step.lesion_edits_before)
             self._announce(step)
 
     def redo(self) -> None:
         self.end_stroke()
         if self._undone:
             self._done.append(step := self._undone.pop())
-            self._move(step.difference, step.segmentation_after)
+            self._move(step.difference, step.segmentation_after, step.lesion_edits_after)
             self._announce(step)
 
     def _record(self, step: _Step) -> None:
@@ -144,11 +160,12 @@ class Mask:
 
     def _announce(self, step: _Step) -> None:
         for observer in self.observers:
-            observer(step.difference, self.segmentation)
+            observer(step.difference, self.segmentation, self.lesion_edits)
 
-    def _move(self, difference: Packed, segmentation: Segmentation) -> None:
-        self._flip(difference.box, difference.values())
-        self.segmentation = segmentation
+    def _move(self, difference: Packed, segmentation: Segmentation, lesion_edits: LesionEdits) -> None:
+        if lesion_edits == self.lesion_edits or difference != NO_CHANGE or segmentation != self.segmentation:
+            self._flip(difference.box, difference.values())
+        self.segmentation, self.lesion_edits = segmentation, lesion_edits
 
     def _flip(self, box: Box, difference: np.ndarray) -> None:
         before = self._labels[box].copy()

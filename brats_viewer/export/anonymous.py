@@ -32,6 +32,10 @@ def deidentified(results: Results) -> Results:
     age_years = clinical.age_years and min(clinical.age_years // 1, OLDEST_SHOWN_YEARS)
     if age_years and age_years >= OLDEST_SHOWN_YEARS - 1:
         clinical = replace(clinical, age_years=age_years)
+    edits = snapshot.lesion_edits
+    snapshot = replace(
+        snapshot, lesion_edits=replace(edits, notes=tuple(replace(note, name="") for note in edits.notes))
+    )
     # An estimate's figures give back the age that it was made for, and its withholding can quote the diagnosis.
     results = compute_results(replace(snapshot, clinical=clinical), results)
     clinical = replace(clinical, age_years=age_years)

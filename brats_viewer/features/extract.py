@@ -9,15 +9,16 @@ from typing import Any
 import numpy as np
 
 from brats_viewer.core.geometry.boxes import Box, around, bounding_box, corner, grown, uncropped, union, within
-from brats_viewer.core.geometry.volume import spacing_along
 from brats_viewer.core.labels import TUMOUR_COMPARTMENTS, Compartment, Region, TumourVolumes, count_labels
+from brats_viewer.core.lesion_edits import NO_LESION_EDITS, Extent, Footprint, Regrouping
 from brats_viewer.core.study import Sequence, Study
 from brats_viewer.features import tasks
 from brats_viewer.features.atlas.fit import fit_atlas
 from brats_viewer.features.atlas.regions import from_crop
 from brats_viewer.features.catalogue import CATALOGUE, FILTERED, GROUPS, ORIGINAL
-from brats_viewer.features.lesions.cavity_rim import thin_rim
-from brats_viewer.features.lesions.findings import Findings, find_lesions
+from brats_viewer.features.lesions.findings import Findings
+from brats_viewer.features.lesions.rano import Slicing
+from brats_viewer.features.lesions.search import Context, find_lesions
 from brats_viewer.features.radiomics.geometry import DIRECTIONS, principal_axes
 from brats_viewer.features.radiomics.laplacian import REACH
 from brats_viewer.features.tasks import FEWEST_VOXELS, Values
@@ -63,7 +64,15 @@ def measure(
     earlier: Measurements | None = None,
     progress: Progress = no_progress,
     call: Caller = call_here,
+    regrouping: Regrouping = NO_LESION_EDITS.regrouping,
+    known_lesions: tuple[Footprint, ...] = (),
 ) -> Measurements:
+    """Measure `labels`, which lie on the grid of `study`.
+
+    `earlier` measurements lend what has not changed, and their lesions' ids; without them, ids come from
+    `known_lesions`. `regrouping` is the reader's splitting, merging and adding of lesions.
+    """
+
     def run_all(work: list[_Task]) -> list[Any]:
         return call(tasks.run_all, work, progress=progress)
 
@@ -94,11 +103,11 @@ def measure(
         work.append(partial(tasks.measure_histograms, inside))
     origin, to_atlas = corner(box), anatomy.to_atlas
     crop_to_atlas = None if to_atlas is None else from_crop(to_atlas, origin)
+    known_lesions = earlier.findings.footprints if earlier else known_lesions
+    context = Context(to_atlas, _slicing(study, is_divided), regrouping, known_lesions)
     findings, *measured = run_all(
         [
-            partial(
-                find_lesions, crop, origin, to_atlas, spacing_along(study.t1c_grid, study.grid), thin_rim(labels, box)
-            ),
+            partial(find_lesions, *_with_cavity(labels, box, crop), context),
             partial(
                 tasks.measure_arrangement, crop, anatomy.brain_centre - origin, anatomy.brain_voxels, crop_to_atlas
             ),
@@ -109,8 +118,6 @@ def measure(
         features |= _by_name(values)
     if not (is_divided and study.shows_oedema):
         features |= {name: None for name in CATALOGUE if is_withheld(name, seen)}
-    if not is_divided:
-        findings = replace(findings, lesions=tuple(replace(each, enhancing_ml=None) for each in findings.lesions))
     if study.pose.in_doubt:
         features |= dict.fromkeys(_NEED_ORIENTATION)
     return Measurements(features, _as_scanned(findings, study, crop, origin), anatomy, regions)
@@ -123,6 +130,22 @@ def _tumour_crop(study: Study, labels: np.ndarray) -> tuple[Box, np.ndarray]:
         if inner := bounding_box(tumour):
             return uncropped(inner, labelled), tumour[inner].copy()
     return around(tuple(corner(study.brain_box).tolist()), 0, labels.shape), np.zeros((1, 1, 1), np.uint8)
+
+
+def _with_cavity(labels: np.ndarray, box: Box, tumour: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The labels `tumour` of `box` with any cavity that touches them, and the corner of that crop."""
+    wider = grown(box, 1, labels.shape)
+    crop = Region.CAVITY.voxels_in(labels[wider]) * np.uint8(Compartment.CAVITY)
+    crop[within(box, wider)] |= tumour
+    return crop, corner(wider)
+
+
+def _slicing(study: Study, shows_enhancement: bool) -> dict[Extent, Slicing]:
+    """Of the sequence that shows each extent."""
+    sequences = {Extent.ENHANCING: Sequence.T1C} if shows_enhancement else {}
+    if study.shows_oedema:
+        sequences[Extent.FLAIR] = Sequence.FLAIR if Sequence.FLAIR in study.scans else Sequence.T2
+    return {extent: Slicing(study.spacing_mm.get(s, Slicing().spacing_mm)) for extent, s in sequences.items()}
 
 
 def is_withheld(name: str, seen: TumourVolumes) -> bool:
@@ -209,7 +232,10 @@ def _as_scanned(findings: Findings, study: Study, crop: np.ndarray, origin: np.n
     findings, coverage = replace(findings, orientation_in_doubt=study.pose.in_doubt), study.coverage
     if coverage.is_complete or not coverage.cuts_off(voxels := np.array(np.nonzero(crop)) + origin[:, None]):
         return findings
-    lesions = tuple(replace(lesion, cut_off=coverage.cuts_off(lesion.voxels)) for lesion in findings.lesions)
+    lesions = tuple(
+        replace(lesion, cut_off=coverage.cuts_off(lesion.voxels), flair_cut_off=coverage.cuts_off(lesion.flair_voxels))
+        for lesion in findings.lesions
+    )
     return replace(findings, lesions=lesions, cut_off=True, lacking=coverage.sequences_lacking(voxels))
 
 

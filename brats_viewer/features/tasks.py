@@ -12,7 +12,7 @@ from brats_viewer.core.labels import Compartment, Region, count_labels
 from brats_viewer.features.atlas.regions import from_crop, occupied_shares
 from brats_viewer.features.catalogue import GEOMETRIC_REGIONS
 from brats_viewer.features.definitions import RATIO_PAIRS
-from brats_viewer.features.lesions.findings import count_foci, find_lesions
+from brats_viewer.features.lesions.search import Context, count_foci, find_lesions
 from brats_viewer.features.radiomics.first_order import first_order
 from brats_viewer.features.radiomics.geometry import fractal_dimension, geometry_features
 from brats_viewer.features.radiomics.laplacian import laplacian_of_gaussian
@@ -44,7 +44,7 @@ def run_all(tasks: Sequence[Callable[[], Any]], progress: Progress) -> list[Any]
 def warm_up(progress: Progress) -> None:
     """Compile or load the kernels, and import what measuring needs."""
     labels = np.pad(np.ones((4, 4, 4), np.uint8), 1, constant_values=Compartment.ENHANCING)
-    find_lesions(labels, np.zeros(3, int), None, np.ones(3))
+    find_lesions(labels, np.zeros(3, int), Context())
     shape_features(labels > 0)
     rim_features(labels != 1, labels == 1)
     Neighbourhood(labels == 1).textures(np.arange(64.0))

@@ -10,6 +10,7 @@ from pathlib import Path
 from brats_viewer.core.adjustment import Adjustment
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.geometry.boxes import bounding_box
+from brats_viewer.core.geometry.volume import spacing_along
 from brats_viewer.core.study import SYNTHETIC_TAG, Alignment, Scan, Sequence, Study, any_shows_oedema, reference_of
 from brats_viewer.intake.cohort import place_name
 from brats_viewer.intake.entries import Entry
@@ -115,6 +116,9 @@ class StudyBuilder:
             birth_date=str(headers.tags.birth_date or ""),
             accession=headers.tags.accession,
             series={sequence: series.title for sequence, series in assignment.items()},
+            spacing_mm={
+                s: tuple(spacing_along(image.stored_grid, prepared.grid).tolist()) for s, image in images.items()
+            },
             preparation=tuple(prepared.steps),
             alignment=prepared.alignment,
             has_skull=prepared.has_skull,

@@ -15,6 +15,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.geometry.packed import Packed
+from brats_viewer.core.lesion_edits import LesionEdits
 from brats_viewer.core.segmentation import Segmentation
 from brats_viewer.store.encoding import (
     Details,
@@ -23,6 +24,7 @@ from brats_viewer.store.encoding import (
     encode_details,
     encode_segmentation,
 )
+from brats_viewer.store.lesion_encoding import decode_lesion_edits, encode_lesion_edits
 from brats_viewer.store.migrations import migrated_details, migrated_segmentation
 
 FORMAT_VERSION = 3
@@ -130,6 +132,20 @@ def write_segmentation(database: sqlite3.Connection, segmentation: Segmentation)
 def read_segmentation(database: sqlite3.Connection, row: int) -> Segmentation:
     content = json.loads(database.execute("SELECT content FROM outlines WHERE id = ?", [row]).fetchone()[0])
     return decode_segmentation(migrated_segmentation(content), partial(read_volume, database))
+
+
+def write_lesion_edits(database: sqlite3.Connection, step: int, edits: LesionEdits) -> None:
+    """They hold from `step` on. Few cases have any, so the table is made when it is first needed."""
+    database.execute("CREATE TABLE IF NOT EXISTS lesion_edits (step INTEGER PRIMARY KEY, content TEXT NOT NULL)")
+    database.execute("INSERT INTO lesion_edits VALUES (?, ?)", [step, json.dumps(encode_lesion_edits(edits))])
+
+
+def read_lesion_edits(database: sqlite3.Connection, after_step: int) -> dict[int, LesionEdits]:
+    """By the step that made them."""
+    if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'lesion_edits'").fetchone():
+        return {}
+    rows = database.execute("SELECT step, content FROM lesion_edits WHERE step > ?", [after_step])
+    return {step: decode_lesion_edits(json.loads(content)) for step, content in rows}
 
 
 def write_details(database: sqlite3.Connection, details: Details) -> None:

@@ -13,13 +13,15 @@ from typing import Any
 from brats_viewer.case.signed_numbers import SignedLesion, SignedNumbers
 from brats_viewer.case.snapshot import SignOff
 from brats_viewer.core.clinical import Clinical
+from brats_viewer.core.geometry.diameters import Diameters
 from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.labels import Region
+from brats_viewer.core.lesion_edits import Footprint
 from brats_viewer.core.remarks import KeyImage, Remarks
 from brats_viewer.core.segmentation import Segmentation, Source
 from brats_viewer.core.study import Sequence
-from brats_viewer.features.lesions.diameters import Diameters
 from brats_viewer.store.identity import Identity, Owner
+from brats_viewer.store.lesion_encoding import decode_footprint, decode_lines, encode_footprint
 from brats_viewer.survival.choice import SurvivalChoice
 
 Json = dict[str, Any]
@@ -37,10 +39,12 @@ class Details:
     series: dict[Sequence, str]
     clinical: Clinical
     remarks: Remarks
-    drawn_diameters: tuple[Diameters, ...]
+    known_lesions: tuple[Footprint, ...]
     survival_choice: SurvivalChoice
     sign_off: SignOff | None
     sign_off_withdrawn: bool
+    loose_lines: tuple[Diameters, ...] = ()
+    """Only read: format 2 kept the reader's lines here, and not among the steps."""
 
 
 def encode_details(details: Details) -> Json:
@@ -54,7 +58,7 @@ def encode_details(details: Details) -> Json:
         "series": {sequence.value: title for sequence, title in details.series.items()},
         "clinical": encode_clinical(details.clinical),
         "remarks": _encode_remarks(details.remarks),
-        "drawn_diameters": [{"slice_index": pair.slice_index, "lines": pair.lines} for pair in details.drawn_diameters],
+        "known_lesions": list(map(encode_footprint, details.known_lesions)),
         "survival_choice": {"model": choice.model, "hidden": choice.hidden},
         "sign_off": details.sign_off and _encode_sign_off(details.sign_off),
         "sign_off_withdrawn": details.sign_off_withdrawn,
@@ -75,10 +79,8 @@ def decode_details(stored: Json) -> Details:
         series={Sequence(name): title for name, title in stored["series"].items()},
         clinical=clinical,
         remarks=_decode_remarks(stored["remarks"]),
-        drawn_diameters=tuple(
-            Diameters(slice_index=pair["slice_index"], lines=_tuples(pair["lines"]))
-            for pair in stored["drawn_diameters"]
-        ),
+        known_lesions=tuple(map(decode_footprint, stored["known_lesions"])),
+        loose_lines=tuple(map(decode_lines, stored.get("loose_lines", ()))),
         survival_choice=SurvivalChoice(model=choice["model"], hidden=choice["hidden"]),
         sign_off=stored["sign_off"] and _decode_sign_off(stored["sign_off"]),
         sign_off_withdrawn=stored["sign_off_withdrawn"],
@@ -231,7 +233,14 @@ def _encode_numbers(numbers: SignedNumbers) -> Json:
         "model_sha256": numbers.model_sha256,
         "volumes_ml": dict(numbers.volumes_ml),
         "lesions": [
-            {"volume_ml": lesion.volume_ml, "diameters_mm": lesion.diameters_mm, "measurable": lesion.measurable}
+            {
+                "id": lesion.id,
+                "volume_ml": lesion.volume_ml,
+                "diameters_mm": lesion.diameters_mm,
+                "measurable": lesion.measurable,
+                "flair_diameters_mm": lesion.flair_diameters_mm,
+                "target": lesion.target,
+            }
             for lesion in numbers.lesions
         ],
     }
@@ -244,9 +253,12 @@ def _decode_numbers(stored: Json) -> SignedNumbers:
         volumes_ml=stored["volumes_ml"],
         lesions=tuple(
             SignedLesion(
+                id=lesion["id"],
                 volume_ml=lesion["volume_ml"],
                 diameters_mm=_tuples(lesion["diameters_mm"]),
                 measurable=lesion["measurable"],
+                flair_diameters_mm=_tuples(lesion["flair_diameters_mm"]),
+                target=lesion["target"],
             )
             for lesion in stored["lesions"]
         ),

@@ -8,8 +8,10 @@ from filelock import BaseFileLock
 
 from brats_viewer.case.state import Case
 from brats_viewer.core.geometry.packed import Packed
+from brats_viewer.core.lesion_edits import NO_LESION_EDITS, LesionEdits
 from brats_viewer.core.segmentation import Segmentation
 from brats_viewer.core.study import Study
+from brats_viewer.editing.mask import NO_CHANGE
 from brats_viewer.runtime.paths import case_file
 from brats_viewer.store import database as db
 from brats_viewer.store.alignment import is_aligned_as_stored, write_alignment
@@ -40,7 +42,8 @@ class Journal:
         self._database: sqlite3.Connection | None = None
         self._last_step = 0
         self._segmentation_rows: dict[Segmentation, int] = {}
-        self._unsaved: list[tuple[Packed, Segmentation]] = []
+        self._unsaved: list[tuple[Packed, Segmentation, LesionEdits]] = []
+        self._saved_edits = NO_LESION_EDITS
 
     def restore(self) -> None:
         """Replay the steps that `case` has not seen. Raises `StoreError` when the file cannot be read."""
@@ -52,9 +55,9 @@ class Journal:
                 if not is_aligned_as_stored(database, self.case.study.alignment):
                     self._note_realignment()
         if self._original:
-            self._unsaved, self._original = steps_from_original(self._original), None
-            for difference, segmentation in self._unsaved:
-                self.case.mask.replay(difference, segmentation)
+            for difference, segmentation in steps_from_original(self._original):
+                self._make_step(difference, segmentation, NO_LESION_EDITS)
+            self._original = None
             self.case.follow_segmentation()
 
     def begin(self) -> None:
@@ -105,12 +108,17 @@ class Journal:
         replay(steps, self.case.mask)
         self._segmentation_rows |= rows
         self._last_step += len(steps)
+        self._saved_edits = next(
+            (step.lesion_edits for step in reversed(steps) if step.lesion_edits), self._saved_edits
+        )
 
     def _enter(self, details: Details) -> None:
         case = self.case
         case.recall_clinical(details.clinical)
         case.remarks = details.remarks
-        case.drawn_diameters, case.survival_choice = details.drawn_diameters, details.survival_choice
+        case.known_lesions, case.survival_choice = details.known_lesions, details.survival_choice
+        if details.loose_lines and case.lesion_edits == NO_LESION_EDITS:
+            self._make_step(NO_CHANGE, case.mask.segmentation, LesionEdits(loose_lines=details.loose_lines))
         case.sign_off, case.was_signed = details.sign_off, bool(details.sign_off or details.sign_off_withdrawn)
 
     def _note_realignment(self) -> None:
@@ -131,30 +139,37 @@ class Journal:
             series=study.series,
             clinical=case.clinical,
             remarks=case.remarks,
-            drawn_diameters=case.drawn_diameters,
+            known_lesions=case.known_lesions,
             survival_choice=case.survival_choice,
             sign_off=case.sign_off,
             sign_off_withdrawn=case.sign_off_withdrawn,
         )
 
-    def _record(self, difference: Packed, segmentation: Segmentation) -> None:
-        self._unsaved.append((difference, segmentation))
+    def _make_step(self, difference: Packed, segmentation: Segmentation, edits: LesionEdits) -> None:
+        """Before `begin`, for what the file does not hold as a step yet."""
+        self.case.mask.replay(difference, segmentation, edits)
+        self._unsaved.append((difference, segmentation, edits))
+
+    def _record(self, difference: Packed, segmentation: Segmentation, edits: LesionEdits) -> None:
+        self._unsaved.append((difference, segmentation, edits))
         self.save()
 
     def _write(self, database: sqlite3.Connection) -> None:
-        case, rows = self.case, dict(self._segmentation_rows)
+        case, rows, saved_edits = self.case, dict(self._segmentation_rows), self._saved_edits
         with database:
             step = database.execute("SELECT coalesce(max(id), 0) FROM steps").fetchone()[0]
             if step != self._last_step:
                 # Differences only add up on the mask that they were made on.
                 raise db.InUse
-            for difference, segmentation in self._unsaved:
+            for difference, segmentation, edits in self._unsaved:
                 rows[segmentation] = rows.get(segmentation) or db.write_segmentation(database, segmentation)
                 step = db.insert(database, "steps", db.write_volume(database, difference), rows[segmentation])
+                if edits != saved_edits:
+                    db.write_lesion_edits(database, step, saved_edits := edits)
             db.write_details(database, self._details())
             if case.study.alignment:
                 write_alignment(database, case.study.alignment)
-        self._segmentation_rows, self._last_step = rows, step
+        self._segmentation_rows, self._last_step, self._saved_edits = rows, step, saved_edits
         self._unsaved.clear()
 
 

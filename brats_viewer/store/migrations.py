@@ -17,6 +17,8 @@ def migrated_details(stored: Json, version: int) -> Json:
     if version < 3:
         stored = stored | {
             "identity": None,
+            "known_lesions": [],
+            "loose_lines": [pair | {"plane": 2} for pair in stored["drawn_diameters"]],
             "study_number": None,
             "series": {},
             # False was an empty check box, which says nothing.

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from brats_viewer.core.geometry.boxes import union
 from brats_viewer.core.geometry.packed import Packed
+from brats_viewer.core.lesion_edits import LesionEdits
 from brats_viewer.core.segmentation import Segmentation
 from brats_viewer.editing.mask import Mask
 from brats_viewer.runtime.paths import case_file
@@ -17,6 +18,8 @@ class StoredStep(NamedTuple):
     difference: Packed
     segmentation: Segmentation
     segmentation_row: int
+    lesion_edits: LesionEdits | None
+    """None where the step left them as they were."""
 
 
 def read_steps(database: sqlite3.Connection, after: int = 0) -> list[StoredStep]:
@@ -25,12 +28,16 @@ def read_steps(database: sqlite3.Connection, after: int = 0) -> list[StoredStep]
     if [number for number, _, _ in rows] != list(range(after + 1, after + 1 + len(rows))):
         raise LookupError("a step is missing")
     segmentations = {row: db.read_segmentation(database, row) for row in {row for _, _, row in rows}}
-    return [StoredStep(db.read_volume(database, volume), segmentations[row], row) for _, volume, row in rows]
+    edits = db.read_lesion_edits(database, after)
+    return [
+        StoredStep(db.read_volume(database, volume), segmentations[row], row, edits.get(step))
+        for step, volume, row in rows
+    ]
 
 
 def replay(steps: list[StoredStep], mask: Mask) -> None:
     for step in steps:
-        mask.replay(step.difference, step.segmentation)
+        mask.replay(step.difference, step.segmentation, step.lesion_edits)
 
 
 def stored_mask(key: str) -> Mask:

@@ -1,22 +1,40 @@
 """The report's findings paragraph: the automatic one, or the reader's for as long as it describes this mask."""
 
 import hashlib
-import math
 from dataclasses import replace
 from typing import NamedTuple
 
 from brats_viewer.case.results import Results
 from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.labels import TumourVolumes
+from brats_viewer.core.lesion_edits import Extent
 from brats_viewer.core.remarks import Remarks
+from brats_viewer.features.lesions.findings import Lesion
+from brats_viewer.features.lesions.rano import Form
 from brats_viewer.text import results as results_text
-from brats_viewer.text.lesions import BY_READER, cut_off_sentence, diameters_text, location_sentence, measurable_text
-from brats_viewer.text.words import lower_bound, millilitres
+from brats_viewer.text.lesions import (
+    BY_READER,
+    cut_off_sentence,
+    diameters_text,
+    location_sentence,
+    measurable_text,
+    place_title,
+    targets_sentence,
+    volume_text,
+)
+from brats_viewer.text.words import listed, lower_bound, millilitres
 
 OUTDATED = (
     "The outline or the measurements changed after the reader edited the findings, "
     "so the report has the automatic paragraph. The reader's text is kept in the case."
 )
+_MOST_NAMED = 8
+_ENHANCING_FORMS = {
+    Form.SOLID: "enhances over",
+    Form.RING: "is a thick enhancing ring, measured across at",
+    Form.NODULE: "is an enhancing rim with a nodule of",
+    Form.THIN_RIM: "is an enhancing rim that spans",
+}
 
 
 class Paragraph(NamedTuple):
@@ -44,7 +62,7 @@ def with_findings(remarks: Remarks, text: str, seen: Results) -> Remarks:
 def findings_basis(results: Results) -> str:
     """By content, so that undoing a change makes the reader's text hold again."""
     mask = Packed.of(results.snapshot.labels)
-    lengths = [lesion.diameters and lesion.diameters.lengths_mm for lesion in results.findings.lesions]
+    lengths = [lesion.leading and lesion.leading.diameters.lengths_mm for lesion in results.findings.lesions]
     postoperative = bool(results.snapshot.clinical.postoperative)
     facts = repr(([(side.start, side.stop) for side in mask.box], lengths, postoperative))
     return hashlib.sha256(facts.encode() + mask.values().tobytes()).hexdigest()
@@ -54,15 +72,15 @@ def automatic_findings(results: Results) -> str:
     volumes, lesions = results.volumes, results.findings.lesions
     cavity = [f"The resection cavity holds {millilitres(volumes.cavity_ml)}."] if volumes.cavity_ml else []
     if empty := results_text.empty_finding(results):
-        return " ".join([*cavity, empty])
+        return " ".join([*cavity, *(_description(lesion, alone=False) for lesion in lesions), empty])
     sentences = [location_sentence(results.findings) or "Only specks are outlined, too small to be called a lesion."]
-    if measured := [lesion for lesion in lesions if lesion.diameters and lesion.enhancing_ml is not None]:
-        largest = max(measured, key=lambda lesion: math.prod(lesion.diameters.lengths_mm) if lesion.diameters else 0)
-        subject = "The largest enhancing lesion" if len(measured) > 1 else "The enhancing lesion"
-        size = f"{diameters_text(largest)} in the axial plane{f', as {BY_READER}' * largest.by_reader}"
-        sentences.append(f"{subject} is {size}; by RANO it is {measurable_text(largest)}.")
-    elif any(lesion.enhancing_ml for lesion in lesions):
-        sentences.append("Enhancement forms only a thin rim round the cavity; by RANO it is not measurable.")
+    # Beside a tumour, the list's tail of small things would bury what matters.
+    named = [lesion for lesion in lesions if lesion is lesions[0] or _matters(lesion)][:_MOST_NAMED]
+    sentences += [_description(lesion, alone=len(lesions) == 1) for lesion in named]
+    if others := [str(lesion.id) for lesion in lesions if lesion not in named]:
+        sentences.append(f"See the list for lesion{'s' if len(others) > 1 else ''} {listed(others)}.")
+    if results.findings.targets:
+        sentences.append(targets_sentence(results.findings))
     postoperative = bool(results.snapshot.clinical.postoperative)
     if volumes.enhancing_ml is None:
         sentences.append(f"The T2/FLAIR abnormality amounts to {_amount(volumes.whole_ml, volumes)}.")
@@ -73,6 +91,31 @@ def automatic_findings(results: Results) -> str:
     if postoperative:
         sentences.append("The scan is post-operative, so the outline may include changes due to treatment.")
     return " ".join(sentences)
+
+
+def _matters(lesion: Lesion) -> bool:
+    return lesion.has_core or lesion.can_be_target or lesion.by_reader or bool(lesion.name)
+
+
+def _description(lesion: Lesion, alone: bool) -> str:
+    place = place_title(lesion).lower()
+    aside = ", ".join(filter(None, [lesion.name, "" if alone else place]))
+    subject = ("The lesion" if alone else f"Lesion {lesion.id}") + (f" ({aside})" if aside else "")
+    size = lesion.leading
+    if size is None and lesion.is_rim:
+        return f"{subject} is a thin rim of enhancement round a cavity or cyst, not measurable."
+    if size is None:
+        return f"{subject} has {volume_text(lesion)}, and nothing that RANO 2.0 measures."
+    how = f"{size.diameters.plane.title.lower()}{f', {BY_READER}' if size.by_reader else ''}"
+    extent = f"{diameters_text(lesion)} ({how})"
+    if lesion.leading_extent is Extent.ENHANCING:
+        return f"{subject} {_ENHANCING_FORMS[size.form]} {extent}, {measurable_text(size)}."
+    if lesion.enhancing_ml is None or not lesion.outlined:
+        kind = "T2/FLAIR abnormality"
+    else:
+        kind = "mostly non-enhancing" if lesion.enhancing_ml else "non-enhancing"
+        kind += " mass" if size.measurable else " focus"
+    return f"{subject} is a {kind} of {extent} on FLAIR."
 
 
 def _enhancing(volumes: TumourVolumes) -> list[str]:

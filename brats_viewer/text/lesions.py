@@ -2,16 +2,20 @@
 
 from typing import Any
 
+from brats_viewer.core.geometry.orientation import Plane
+from brats_viewer.core.lesion_edits import Extent
 from brats_viewer.features.atlas.location import Location, Midline
 from brats_viewer.features.lesions.findings import SPECK_VOXELS, Findings, Lesion
-from brats_viewer.text.words import listed, lower_bound, millilitres
+from brats_viewer.features.lesions.rano import Form, Size
+from brats_viewer.text.words import capitalised, listed, lower_bound, millilitres
 
-RING_RULE = (
-    "RANO diameters: the longest axial line through enhancing tumour and the longest across it, on the slice where "
-    "their product is greatest. They span necrosis that the enhancing tumour encloses."
+RANO_RULE = (
+    "Diameters by RANO 2.0: the longest line through the lesion and the longest across it, in the plane that shows it "
+    "largest. A thick ring is measured across its necrosis; of a thin rim only a nodule counts."
 )
 BY_READER = "drawn by the reader"
 BY_ATLAS = "Location is estimated from an atlas, which mass effect can mislead."
+_FORMS = {Form.RING: "across a thick ring", Form.NODULE: "nodule in a rim"}
 _NUMBERS = ("One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
 
 
@@ -26,8 +30,7 @@ def location_sentence(findings: Findings) -> str:
         return f"{number}. The scans' orientation is in doubt, so no side or lobe is given."
     if location is None:
         return f"{number}. The atlas does not fit this scan, so no location is given."
-    assert lesions[0].location is not None
-    where = place_phrase(lesions[0].location)
+    where = place_phrase(lesions[0].location or location)
     if count > 1:
         sides = {"bilateral": "on both sides", "midline": "in the midline"}.get(
             location.side, f"on the {location.side}"
@@ -62,35 +65,89 @@ def place_title(lesion: Lesion) -> str:
     return f"{lesion.location.side} {lesion.location.places[0]}".capitalize() if lesion.location else ""
 
 
+def title(lesion: Lesion) -> str:
+    """The reader's name for it, or else its place."""
+    return lesion.name or place_title(lesion)
+
+
 def volume_text(lesion: Lesion) -> str:
-    return (
-        f"{lower_bound(millilitres(lesion.volume_ml), lesion.cut_off)} {'core' if lesion.has_core else 'FLAIR change'}"
-    )
+    if not lesion.outlined:
+        return "not outlined"
+    if lesion.has_core and lesion.leading_extent is Extent.ENHANCING:
+        return f"{lower_bound(millilitres(lesion.volume_ml), lesion.cut_off)} core"
+    return f"{lower_bound(millilitres(lesion.flair_ml or lesion.volume_ml), lesion.flair_cut_off)} FLAIR change"
 
 
-def diameters_text(lesion: Lesion) -> str:
-    if lesion.diameters:
-        return lower_bound(lesion.diameters.text, lesion.cut_off)
-    if lesion.enhancing_ml is None:
-        return "No contrast"
-    return "Thin rim of a cavity" if lesion.enhancing_ml else "No enhancement"
+def diameters_text(lesion: Lesion, extent: Extent | None = None) -> str:
+    """Of the leading extent, unless one is given."""
+    extent = extent or lesion.leading_extent
+    if size := lesion.size_of(extent):
+        return lower_bound(size.diameters.text, lesion.flair_cut_off if extent is Extent.FLAIR else lesion.cut_off)
+    if lesion.is_rim:
+        return "Thin rim"
+    return "No contrast" if lesion.enhancing_ml is None else "No enhancement"
 
 
-def measurable_text(lesion: Lesion) -> str:
+def measurable_text(size: Size | None) -> str:
     """With the reason where it is not."""
-    if lesion.measurable:
-        return "measurable"
-    if lesion.enhancing_ml is None:
-        return "enhancement cannot be assessed"
-    if lesion.diameters is None or not lesion.enhancing_ml:
+    if size is None:
         return "not measurable"
-    if min(lesion.diameters.lengths_mm) < lesion.least_diameter_mm:
-        return f"not measurable (under {lesion.least_diameter_mm:g} mm)"
-    return "not measurable (one slice)"
+    if size.measurable:
+        return "measurable"
+    if size.form is Form.THIN_RIM:
+        return "not measurable (thin rim)"
+    return f"not measurable ({'one slice' if size.is_large_enough else f'under {size.least_diameter_mm:g} mm'})"
 
 
 def status_text(lesion: Lesion) -> str:
-    return f"{measurable_text(lesion)}, {BY_READER}" if lesion.by_reader else measurable_text(lesion)
+    """What its leading diameters are of, and whether they count."""
+    size = lesion.leading
+    parts = ["on FLAIR" if lesion.leading_extent is Extent.FLAIR else "", _FORMS.get(size.form, "") if size else ""]
+    if size is None and lesion.is_rim:
+        return "not measurable (thin rim)"
+    parts.append("measurable, target" if lesion.target else measurable_text(size))
+    if size and size.by_reader:
+        parts.append(BY_READER)
+    return ", ".join(filter(None, parts))
+
+
+def other_extent_text(lesion: Lesion) -> str:
+    """The diameters that do not lead; empty where there are none."""
+    if lesion.leading_extent is Extent.FLAIR:
+        size, text = lesion.enhancing, f"enhancement {diameters_text(lesion, Extent.ENHANCING)}"
+    elif lesion.within:
+        return f"within the FLAIR change of lesion {lesion.within}"
+    else:
+        size, text = lesion.flair, f"{diameters_text(lesion, Extent.FLAIR)} on FLAIR"
+    if size is None:
+        return ""
+    return f"{text}, {BY_READER}" if size.by_reader else text
+
+
+def details_text(lesion: Lesion) -> str:
+    return "; ".join(filter(None, [volume_text(lesion), other_extent_text(lesion)]))
+
+
+def slice_text(lesion: Lesion) -> str:
+    """Where its leading lines lie, such as 'Axial 74'."""
+    pair = lesion.leading.diameters if lesion.leading else None
+    return f"{pair.plane.title} {pair.slice_index + 1}" if pair else ""
+
+
+def targets_sentence(findings: Findings) -> str:
+    """Empty without lesions."""
+    sums = []
+    for extent in Extent:
+        targets = [lesion for lesion in findings.targets if lesion.leading_extent is extent]
+        if targets:
+            cut_off = any(each.flair_cut_off if extent is Extent.FLAIR else each.cut_off for each in targets)
+            amount = lower_bound(f"{findings.sum_of_products_mm2(extent):.0f} mm²", cut_off)
+            which = f"lesion{'s' if len(targets) > 1 else ''} {listed([str(lesion.id) for lesion in targets])}"
+            sums.append(f"{amount}{' on FLAIR' if extent is Extent.FLAIR else ''} ({which})")
+    if not sums:
+        return "There is no target lesion by RANO 2.0." if findings.lesions else ""
+    whose = "the reader's" if findings.targets_by_reader else "the proposed"
+    return f"Sum of products of {whose} targets, by RANO 2.0: {listed(sums)}."
 
 
 def specks_sentence(findings: Findings) -> str:
@@ -111,30 +168,65 @@ def cut_off_sentence(findings: Findings) -> str:
 
 def lesion_lines(findings: Findings) -> list[str]:
     lines = []
-    for number, lesion in enumerate(findings.lesions, 1):
-        size = ", ".join(filter(None, [place_title(lesion), volume_text(lesion)]))
-        lines.append(f"{number}. {size}. {diameters_text(lesion)}, {status_text(lesion)}.")
-    return [*lines, *filter(None, [specks_sentence(findings)])]
+    for lesion in findings.lesions:
+        facts = [title(lesion), f"{diameters_text(lesion)}, {status_text(lesion)}", capitalised(details_text(lesion))]
+        lines.append(f"{lesion.id}. {'. '.join(filter(None, facts))}.")
+    return [*lines, *filter(None, [targets_sentence(findings), specks_sentence(findings)])]
 
 
 def json_fields(findings: Findings) -> dict[str, Any]:
     """Their part of `result.json`."""
-    lesions = [
-        {
-            "kind": "whole" if lesion.enhancing_ml is None else "core" if lesion.has_core else "oedema",
-            "volume_ml": lesion.volume_ml,
-            "enhancing_ml": lesion.enhancing_ml,
-            "diameters_mm": lesion.diameters and lesion.diameters.lengths_mm,
-            "axial_slice": lesion.diameters and lesion.diameters.slice_index + 1,
-            "measurable": None if lesion.enhancing_ml is None else lesion.measurable,
-            "cut_off": lesion.cut_off,
-            "drawn_by_reader": lesion.by_reader,
-            "location": _location_json(lesion.location),
-        }
-        for lesion in findings.lesions
-    ]
+    lesions = list(map(_lesion_json, findings.lesions))
+    targets = {
+        "criteria": "RANO 2.0",
+        "lesions": [lesion.id for lesion in findings.targets],
+        "chosen_by_reader": findings.targets_by_reader,
+        "sum_of_products_mm2": findings.sum_of_products_mm2(Extent.ENHANCING),
+        "flair_sum_of_products_mm2": findings.sum_of_products_mm2(Extent.FLAIR),
+    }
     location = {"location": _location_json(findings.location), "location_sentence": location_sentence(findings)}
-    return {"volumes_at_least": findings.cut_off, "lesions": lesions, "specks": findings.specks, **location}
+    return {
+        "volumes_at_least": findings.cut_off,
+        "lesions": lesions,
+        "targets": targets,
+        "specks": findings.specks,
+        **location,
+    }
+
+
+def _lesion_json(lesion: Lesion) -> dict[str, Any]:
+    kind = "whole" if lesion.enhancing_ml is None else "core" if lesion.has_core else "oedema"
+    pair = lesion.diameters
+    return {
+        "id": lesion.id,
+        "name": lesion.name,
+        "kind": kind if lesion.outlined else "lines",
+        "volume_ml": lesion.volume_ml if lesion.outlined else None,
+        "enhancing_ml": lesion.enhancing_ml if lesion.outlined else None,
+        "flair_ml": lesion.flair_ml,
+        "leading": lesion.leading_extent.value,
+        "target": lesion.target,
+        **_size_json(lesion.enhancing, ""),
+        "measurable": None if lesion.enhancing_ml is None else lesion.measurable,
+        "measured_as": lesion.enhancing and lesion.enhancing.form.value,
+        "axial_slice": pair.slice_index + 1 if pair and pair.plane is Plane.AXIAL else None,
+        **_size_json(lesion.flair, "flair_"),
+        "within": lesion.within,
+        "cut_off": lesion.cut_off,
+        "flair_cut_off": lesion.flair_cut_off,
+        "location": _location_json(lesion.location),
+    }
+
+
+def _size_json(size: Size | None, prefix: str) -> dict[str, Any]:
+    fields = {
+        "diameters_mm": size and size.diameters.lengths_mm,
+        "plane": size and size.diameters.plane.title.lower(),
+        "slice": size and size.diameters.slice_index + 1,
+        "measurable": bool(size and size.measurable),
+        "drawn_by_reader": bool(size and size.by_reader),
+    }
+    return {prefix + key: value for key, value in fields.items()}
 
 
 def _location_json(location: Location | None) -> dict[str, Any] | None:

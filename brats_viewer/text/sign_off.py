@@ -1,6 +1,5 @@
 """What a sign-off covers, in the words that the panel, the report and the files all use."""
 
-from itertools import zip_longest
 from typing import Any
 
 from brats_viewer.case.results import Results
@@ -72,7 +71,14 @@ def _numbers_json(numbers: SignedNumbers) -> dict[str, Any]:
         "model_sha256": numbers.model_sha256,
         "volumes_ml": dict(numbers.volumes_ml),
         "lesions": [
-            {"volume_ml": lesion.volume_ml, "diameters_mm": lesion.diameters_mm, "measurable": lesion.measurable}
+            {
+                "id": lesion.id,
+                "volume_ml": lesion.volume_ml,
+                "diameters_mm": lesion.diameters_mm,
+                "measurable": lesion.measurable,
+                "flair_diameters_mm": lesion.flair_diameters_mm,
+                "target": lesion.target,
+            }
             for lesion in numbers.lesions
         ],
     }
@@ -84,10 +90,11 @@ def _differences(signed: SignedNumbers, now: SignedNumbers) -> list[str]:
         f"{titles.get(key, key)}: signed {_volume(signed.volumes_ml[key])}, now {_volume(now.volumes_ml.get(key))}."
         for key in signed.changed_volumes(now)
     ]
+    before, after = ({lesion.id: lesion for lesion in numbers.lesions} for numbers in (signed, now))
     lesions = [
-        f"Lesion {number}: signed {_lesion(then)}, now {_lesion(later)}."
-        for number, (then, later) in enumerate(zip_longest(signed.lesions, now.lesions), 1)
-        if then != later
+        f"Lesion {number}: signed {_lesion(before.get(number))}, now {_lesion(after.get(number))}."
+        for number in before | after
+        if before.get(number) != after.get(number)
     ]
     return volumes + lesions
 
@@ -101,4 +108,9 @@ def _lesion(lesion: SignedLesion | None) -> str:
     if lesion is None:
         return "not listed"
     size = "{:.1f} × {:.1f} mm".format(*lesion.diameters_mm) if lesion.diameters_mm else "no diameters"
-    return f"{size} ({_volume(lesion.volume_ml)}, {'measurable' if lesion.measurable else 'not measurable'})"
+    facts = [_volume(lesion.volume_ml), "measurable" if lesion.measurable else "not measurable"]
+    if lesion.target:
+        facts.append("target")
+    if lesion.flair_diameters_mm:
+        facts.append("{:.1f} × {:.1f} mm on FLAIR".format(*lesion.flair_diameters_mm))
+    return f"{size} ({', '.join(facts)})"

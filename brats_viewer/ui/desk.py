@@ -34,7 +34,7 @@ class Desk(QObject):
 
     def take_tool(self, name: str) -> None:
         self.workspace.end_stroke()
-        self.view.set(tool=name, draft=None)
+        self.view.set(tool=name, draft=None, lines_draft=None, splitting=None, adding_lesion=False)
         self.workspace.notices.told.emit(self.tool.hint)
 
     def schedule_redraw(self) -> None:

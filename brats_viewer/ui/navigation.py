@@ -60,7 +60,7 @@ class Navigator:
 
     def go_to_tumour(self) -> None:
         findings = self._workspace.results.findings
-        if findings and findings.lesions and findings.lesions[0].measurable:
+        if findings and findings.lesions and findings.lesions[0].can_be_target:
             self.go_to_lesion(findings.lesions[0])
         elif case := self._workspace.case:
             self._go_to(tumour_focus(case.study, case.mask.labels))
@@ -102,7 +102,9 @@ class Navigator:
             "windows",
             "rulers",
             "draft",
-            "dragged_diameters",
+            "lines_draft",
+            "splitting",
+            "adding_lesion",
             "hidden",
             "show_overlay",
             "show_changes",

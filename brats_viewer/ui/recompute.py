@@ -42,9 +42,11 @@ class Recomputer(QObject):
         case, latest = self._case, self.latest
         if case is None or latest is None or latest.snapshot.revision != case.mask.revision:
             return None
-        if latest.snapshot.drawn_diameters == case.drawn_diameters:
+        if latest.snapshot.lesion_edits == case.lesion_edits:
             return latest.findings
-        return latest.measurements.findings.with_drawn(case.drawn_diameters)
+        if latest.snapshot.lesion_edits.regrouping != case.lesion_edits.regrouping:
+            return None
+        return latest.measurements.findings.as_edited(case.lesion_edits)
 
     def warm_up(self) -> None:
         self._jobs.start_quietly(lambda progress: self._worker.call(tasks.warm_up, progress=progress))
@@ -83,4 +85,6 @@ class Recomputer(QObject):
 
     def _accept(self, results: Results) -> None:
         self.latest, self._job = results, None
+        if self._case:
+            self._case.known_lesions = results.findings.footprints
         self.changed.emit()

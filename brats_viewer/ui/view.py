@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 from PySide6.QtCore import QObject, Signal
 
 from brats_viewer.core.geometry.boxes import Voxel
+from brats_viewer.core.geometry.diameters import Diameters, Line
 from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.core.labels import LABELS, Compartment
-from brats_viewer.features.lesions.diameters import Diameters
+from brats_viewer.core.lesion_edits import Extent
 
 BRUSH_LIMITS_MM = (1, 60)
 OPACITY_LIMITS = (0.1, 1.0)
@@ -33,8 +34,31 @@ class Drawing(NamedTuple):
 
 
 @dataclass(frozen=True)
+class LinesDraft:
+    """Diameters that are not the lesion's yet. Unless it `is_dragged`, the second line is only a proposal.
+
+    `lesion_id` is None for a lesion that is being added.
+    """
+
+    lesion_id: int | None
+    extent: Extent
+    plane: Plane
+    slice_index: int
+    first: Line
+    second: Line | None
+    is_dragged: bool = False
+
+    @property
+    def pair(self) -> Diameters | None:
+        return Diameters(self.slice_index, (self.first, self.second), self.plane) if self.second else None
+
+
+@dataclass(frozen=True)
 class View:
-    """`plane` is the one that keys act on. `centre` is the point in the middle of every pane."""
+    """`plane` is the one that keys act on. `centre` is the point in the middle of every pane.
+
+    `splitting` is the id of the lesion that the next line cuts.
+    """
 
     crosshair: Voxel = (0, 0, 0)
     centre: Point = (0, 0, 0)
@@ -61,7 +85,9 @@ class View:
     rulers: tuple[Drawing, ...] = ()
     draft: Drawing | None = None
     show_diameters: bool = True
-    dragged_diameters: Diameters | None = None
+    lines_draft: LinesDraft | None = None
+    splitting: int | None = None
+    adding_lesion: bool = False
 
 
 class ViewState(QObject):

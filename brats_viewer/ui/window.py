@@ -81,7 +81,7 @@ class MainWindow(QMainWindow):
             "Tools": list(tools_menu(desk)),
             "View": list(view_menu(desk)),
             "Overlay": list(overlay_menu(desk)),
-            "Measure": list(measure_menu(workspace, lambda: self.panel, self._exports)),
+            "Measure": list(measure_menu(desk, lambda: self.panel, self._exports)),
             "Model": list(model_menu(self, workspace, self.settings)),
             "Help": list(help_menu(self, lambda: self.menus.shortcuts())),
         }

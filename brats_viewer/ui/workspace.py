@@ -10,6 +10,7 @@ from brats_viewer.case.snapshot import Snapshot
 from brats_viewer.case.state import Case
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.labels import LABELS
+from brats_viewer.core.lesion_edits import LesionEdits
 from brats_viewer.core.segmentation import Segmentation
 from brats_viewer.core.study import Study
 from brats_viewer.editing.patch import Patch
@@ -179,6 +180,15 @@ class Workspace(QObject):
 
         self.activity.start(title, lambda _: tool(snapshot), done, failed)
 
+    def edit_lesions(self, change: Callable[[LesionEdits], LesionEdits]) -> None:
+        """As one undo step. `change` gets the edits so far, and may refuse with an `InputError`."""
+        findings = self.results.findings
+        if self.case and self.can_edit and findings:
+            try:
+                self.case.mask.edit_lesions(change(findings.anchored(self.case.lesion_edits)))
+            except InputError as error:
+                self.notices.told.emit(str(error))
+
     def undo(self) -> None:
         if self.case and self.can_edit:
             self.case.mask.undo()
@@ -188,7 +198,7 @@ class Workspace(QObject):
             self.case.mask.redo()
 
     def enter(self, **entries: object) -> None:
-        """Set the case's entries: `clinical`, `remarks`, `drawn_diameters` or `survival_choice`."""
+        """Set the case's entries: `clinical`, `remarks` or `survival_choice`."""
         if self.case and not self.read_only:
             for name, value in entries.items():
                 setattr(self.case, name, value)

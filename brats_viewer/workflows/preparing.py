@@ -9,6 +9,7 @@ import numpy as np
 from brats_viewer.case.snapshot import Corrections
 from brats_viewer.case.state import Case
 from brats_viewer.core.clinical import Clinical
+from brats_viewer.core.lesion_edits import NO_LESION_EDITS
 from brats_viewer.core.segmentation import Segmentation, Source
 from brats_viewer.core.study import Study
 from brats_viewer.runtime.stopwatch import Stopwatch
@@ -63,7 +64,9 @@ def prepared_case(
 
 def _is_the_readers(case: Case) -> bool:
     chosen = case.mask.segmentation.source is not Source.MODEL
-    return bool(chosen or case.sign_off or case.drawn_diameters or Corrections.of(case.snapshot()).total_ml)
+    return bool(
+        chosen or case.sign_off or case.lesion_edits != NO_LESION_EDITS or Corrections.of(case.snapshot()).total_ml
+    )
 
 
 def _enter(case: Case, entries: Entries) -> None:

@@ -40,15 +40,14 @@
       .flatten(),
   )
   #if data.lesions.len() > 0 [
-    = RANO measurements
+    = RANO 2.0 measurements
     #let shown = data.lesions.slice(0, calc.min(data.lesions.len(), lesions-on-page-one))
     #ruled(
       columns: (1.5em, 1fr, auto),
       align: (left, left, right),
       ..shown
-        .enumerate(start: 1)
-        .map(((number, lesion)) => (
-          str(number),
+        .map(lesion => (
+          str(lesion.id),
           (lesion.place, small(lesion.volume + ", " + lesion.measurable)).filter(part => part != "").join(linebreak()),
           strong(lesion.diameters),
         ))
@@ -156,8 +155,7 @@
     table.header(..([], [Lies], [Volume], [Diameters], [Slice], [RANO]).map(strong)),
     ..data
       .lesions
-      .enumerate(start: 1)
-      .map(((number, it)) => (str(number), it.where, it.volume, it.diameters, it.slice, it.measurable))
+      .map(it => (str(it.id), it.where, it.volume, it.diameters, it.slice, it.measurable))
       .flatten(),
   )
   #small[#data.specks #data.by_atlas #data.ring_rule]

@@ -6,7 +6,7 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QMenu
 
 from brats_viewer import Plane
 from brats_viewer.features.paper_sets import ISLAM_50
@@ -39,24 +39,56 @@ def test_the_reader_drags_replaces_and_restores_the_lines(opened, patient):
     driver.keys("R")
     further = np.add(end, np.subtract(end, start) / 2)
     driver.drag(axial, (*end, z), (*further, z))
-    assert row.drawn.isVisible()
-    assert row.rect().contains(row.drawn.geometry())
+    assert "drawn by the reader" in row.measurable.text()
+    assert row.rect().contains(row.details.geometry())
     assert lesion(driver).diameters.lengths_mm[0] == pytest.approx(math.dist(start, further), abs=0.2)
 
     x, y, _ = driver.view.crosshair
     driver.keys("Up")
     driver.drag(axial, (x - 4, y, z + 1), (x + 4, y, z + 1))
+    assert lesion(driver).diameters.slice_index == z, "one line is no pair"
+    driver.drag(axial, (x + 1, y - 3, z + 1), (x, y + 3, z + 1))
     drawn = lesion(driver).diameters
-    assert (drawn.slice_index, *drawn.lengths_mm) == pytest.approx((z + 1, 8, 4), abs=0.2)
+    assert (drawn.slice_index, *drawn.lengths_mm) == pytest.approx((z + 1, 8, 6), abs=0.2)
+    driver.drag(axial, (x - 2, y - 2, z + 1), (x + 4, y + 4, z + 1))
+    proposed = driver.view.lines_draft.pair
+    driver.keys("Return")
+    assert lesion(driver).diameters == proposed
+    assert max(proposed.lengths_mm) == pytest.approx(10, abs=1)
+    driver.keys("Ctrl+Z")
+    assert lesion(driver).diameters == drawn
     driver.drag(axial, (5, 40, z + 1), (12, 45, z + 1))
     assert "no outlined lesion" in driver.window.status.currentMessage()
 
     driver.keys("Ctrl+W")
     driver.open(patient)
-    assert driver.workspace.case.drawn_diameters == (drawn,)
+    assert lesion(driver).diameters == drawn
     driver.click(row)
     driver.drag(axial, (x, y, z + 1), button=RIGHT)
     assert (lesion(driver).diameters, lesion(driver).by_reader) == (automatic, False)
+
+
+def test_the_reader_splits_renames_and_merges_a_lesion(opened):
+    driver, rows = opened, opened.panel.lesions.rows
+    axial, whole_ml, (x, y, z) = driver.panes.planes[Plane.AXIAL], lesion(driver).volume_ml, driver.view.crosshair
+
+    def choose(row, title):
+        driver.click(row.more)
+        menu = QApplication.activePopupWidget()
+        actions = [action for each in (menu, *menu.findChildren(QMenu)) for action in each.actions()]
+        menu.hide()
+        next(action for action in actions if action.text().startswith(title)).trigger()
+        driver.settle()
+        driver.activate()
+
+    choose(rows[0], "Split")
+    driver.drag(axial, (x + 1.5, y - 9, z), (x + 1.5, y + 9, z))
+    assert lesion(driver).volume_ml < whole_ml
+    with patch.object(QInputDialog, "getText", return_value=("<b>Satellite", True)):
+        choose(rows[1], "Rename")
+    assert rows[1].place.text() == "2. <b>Satellite"
+    choose(rows[0], "2. <b>Satellite")
+    assert (lesion(driver).volume_ml, rows[1].isVisible()) == (whole_ml, False)
 
 
 def test_lines_of_an_older_mask_are_not_shown(opened):

@@ -44,6 +44,11 @@ def dilated(region: np.ndarray, *, faces_only: bool = False) -> np.ndarray:
     return result
 
 
+def eroded(region: np.ndarray, *, faces_only: bool = False) -> np.ndarray:
+    """Without its outermost voxels. The array's own edge wears nothing away."""
+    return ~dilated(~region, faces_only=faces_only)
+
+
 def largest_piece(region: np.ndarray) -> np.ndarray:
     numbers, sizes = find_pieces(region)
     return region & (numbers == sizes.argmax())

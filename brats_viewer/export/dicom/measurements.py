@@ -96,13 +96,13 @@ def _diameters(results: Results, image: Dataset) -> list[Group]:
     """Each with its line in the T1c's frame of reference."""
     to_lps = dicom_affine(results.snapshot.study.grid.affine)[:3]
     groups: list[Group] = []
-    for number, lesion in enumerate(results.findings.lesions, 1):
+    for lesion in results.findings.lesions:
         if (diameters := lesion.diameters) is None:
             continue
-        lines = sorted(diameters.lines, key=lambda line: -math.dist(*line))
+        lines = sorted(diameters.ends, key=lambda line: -math.dist(*line))
         measurements = []
         for name, length_mm, line in zip(_AXES, diameters.lengths_mm, lines, strict=True):
-            ends = np.array([to_lps @ [*end, diameters.slice_index, 1] for end in line])
+            ends = np.array([to_lps @ [*end, 1] for end in line])
             place = hd.sr.CoordinatesForMeasurement3D("POLYLINE", ends, image.FrameOfReferenceUID)
             bound = _LOWER_BOUND if lesion.cut_off else None
             measurements.append(
@@ -110,7 +110,7 @@ def _diameters(results: Results, image: Dataset) -> list[Group]:
             )
         groups.append(
             hd.sr.MeasurementsAndQualitativeEvaluations(
-                hd.sr.TrackingIdentifier(identifier=f"Lesion {number}"),
+                hd.sr.TrackingIdentifier(identifier=f"Lesion {lesion.id}"),
                 finding_type=Code(*Compartment.ENHANCING.dicom_code),
                 finding_sites=[hd.sr.FindingSite(BRAIN)],
                 measurements=measurements,

@@ -108,12 +108,13 @@ def _lesions(results: Results) -> dict[str, Any]:
     findings = results.findings
     lesions = [
         {
-            "place": lesion_text.place_title(lesion),
+            "id": lesion.id,
+            "place": lesion_text.title(lesion),
             "where": lesion_text.place_phrase(lesion.location) if lesion.location else "",
-            "volume": lesion_text.volume_text(lesion),
+            "volume": lesion_text.details_text(lesion),
             "diameters": lesion_text.diameters_text(lesion),
             "measurable": lesion_text.status_text(lesion),
-            "slice": str(lesion.diameters.slice_index + 1) if lesion.diameters else "",
+            "slice": lesion_text.slice_text(lesion),
         }
         for lesion in findings.lesions
     ]
@@ -121,7 +122,7 @@ def _lesions(results: Results) -> dict[str, Any]:
         "lesions": lesions,
         "specks": lesion_text.specks_sentence(findings),
         "location": lesion_text.location_sentence(findings),
-        "ring_rule": lesion_text.RING_RULE,
+        "ring_rule": lesion_text.RANO_RULE,
         "by_atlas": lesion_text.BY_ATLAS,
     }
 
@@ -136,7 +137,7 @@ def _papers(results: Results) -> list[dict[str, Any]]:
 
 def _changes(results: Results, pictures: Pictures, findings: Paragraph) -> dict[str, Any]:
     corrections = results.corrections
-    drawn = [str(number) for number, lesion in enumerate(results.findings.lesions, 1) if lesion.by_reader]
+    drawn = [str(lesion.id) for lesion in results.findings.lesions if lesion.by_reader]
     lines = [
         results_text.segmentation_status(results),
         *[f"The diameters of lesion {', '.join(drawn)} were drawn by the reader."] * bool(drawn),

@@ -39,7 +39,7 @@ class Pictures:
         self._results = results
         self.allowed = not study.deidentified or can_hide_face(study)
         lesions = results.findings.lesions
-        self._focus = lesions[0].focus if lesions and lesions[0].diameters else tumour_focus(study, labels)
+        self._focus = lesions[0].focus if lesions and lesions[0].leading else tumour_focus(study, labels)
         enhances = (results.volumes.enhancing_ml or 0) >= TRACE_ENHANCEMENT_ML
         order = [Sequence.T1C] * enhances + [Sequence.FLAIR, Sequence.T2, Sequence.T1C, Sequence.T1]
         self._channel = next(sequence for sequence in order if sequence in study.scans).title
@@ -107,10 +107,10 @@ class Pictures:
         entry |= {"slice": f"Slice {view.index + 1}", "caption": view.caption}
         for ruler in view.rulers:
             entry["marks"].append({"lines": [[*map(frame.locate, ruler)]], "text": f"{math.dist(*ruler):.1f} mm"})
-        for lesion in self._results.findings.lesions if diameters and plane is Plane.AXIAL else ():
-            if lesion.diameters and lesion.diameters.slice_index == view.index:
-                lines = [[frame.locate((*end, view.index)) for end in line] for line in lesion.diameters.lines]
-                entry["marks"].append({"lines": lines, "text": diameters_text(lesion)})
+        for lesion, extent, pair in self._results.findings.lines_on(view.channel) if diameters else ():
+            if (pair.plane, pair.slice_index) == (plane, view.index):
+                lines = [list(map(frame.locate, ends)) for ends in pair.ends]
+                entry["marks"].append({"lines": lines, "text": diameters_text(lesion, extent)})
         return entry
 
     def _entry(self, picture: Image.Image, frame: Framing, title: str) -> Picture:

@@ -1,36 +1,171 @@
-"""The RANO pair of diameters of one lesion."""
+"""The pair of diameters that RANO 2.0 takes of one lesion, and whether that makes it measurable."""
+
+from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 
 from brats_viewer.core.geometry.boxes import bounding_box, corner
-from brats_viewer.core.geometry.pieces import dilated, find_pieces
-from brats_viewer.features.lesions.diameters import Diameters
+from brats_viewer.core.geometry.diameters import Diameters, in_plane
+from brats_viewer.core.geometry.orientation import Plane
+from brats_viewer.core.geometry.pieces import dilated, eroded, find_pieces
 
 LEAST_DIAMETER_MM = 10
+THIN_ENOUGH_MM = 2.0
+"""Slices up to this thick can be measured in the other two planes as well."""
+_CLEARLY_LARGER = 1.1  # than the acquired plane's product, so that the plane does not change on a whim
 _PINHOLE_PIXELS = 12  # a few stray pixels must not halve a diameter
+_LARGEST_SECTIONS = 6
+_LEAST_CENTRE_MM3 = 500
+_MOST_THICK_SHARE = 0.08  # of a thin rim, which may bear a nodule
 
 
-def find_diameters(enhancing: np.ndarray, necrosis: np.ndarray, origin: np.ndarray) -> Diameters | None:
-    """The pair with the largest product in any axial slice. The arrays are crops of the grid from `origin` on."""
+class Form(StrEnum):
+    """What the lines were laid across."""
+
+    SOLID = "solid"
+    RING = "ring"
+    NODULE = "nodule"
+    THIN_RIM = "thin rim"
+
+
+@dataclass(frozen=True)
+class Slicing:
+    """How a sequence was acquired. `spacing_mm` is along the working grid's axes."""
+
+    spacing_mm: tuple[float, ...] = (1.0, 1.0, 1.0)
+
+    @property
+    def acquired(self) -> Plane:
+        return max(Plane, key=lambda plane: round(self.spacing_mm[plane.axis], 2))
+
+    @property
+    def thickness_mm(self) -> float:
+        """From one slice to the next, so with any gap."""
+        return round(self.spacing_mm[self.acquired.axis], 2)
+
+    @property
+    def planes(self) -> list[Plane]:
+        """Those that may be measured in, the preferred first."""
+        return list(Plane) if self.thickness_mm <= THIN_ENOUGH_MM else [self.acquired]
+
+    @property
+    def least_diameter_mm(self) -> float:
+        return max(LEAST_DIAMETER_MM, round(2 * self.thickness_mm, 1))
+
+
+@dataclass(frozen=True)
+class Size:
+    """A pair of diameters, with what decides whether it counts."""
+
+    diameters: Diameters
+    least_diameter_mm: float
+    on_two_slices: bool = True
+    form: Form = Form.SOLID
+    by_reader: bool = False
+
+    @property
+    def is_large_enough(self) -> bool:
+        return min(self.diameters.lengths_mm) >= self.least_diameter_mm
+
+    @property
+    def measurable(self) -> bool:
+        return self.is_large_enough and self.on_two_slices and self.form is not Form.THIN_RIM
+
+
+def enhancing_size(
+    enhancing: np.ndarray, necrosis: np.ndarray, cavity: np.ndarray, origin: np.ndarray, slicing: Slicing
+) -> Size | None:
+    """The arrays are boolean crops from `origin` on, with room around the lesion.
+
+    A thick ring is measured across the necrosis that it encloses. Of a thin rim, or of anything that lines a cavity
+    or a cyst, only a nodule counts. None without enhancing tumour, and for such a lining without any nodule.
+    """
+    if not enhancing.any():
+        return None
+    hollow = _enclosed_in_slices(enhancing | necrosis)
+    is_thin_rim = _is_thin_rim(enhancing, necrosis | hollow)
+    is_lining = np.count_nonzero(hollow) >= _LEAST_CENTRE_MM3 or (cavity.any() and (dilated(cavity) & enhancing).any())
+    if not (is_thin_rim or is_lining):
+        return _size(enhancing, necrosis, origin, slicing, Form.SOLID)
+    spanned = np.zeros_like(necrosis) if is_thin_rim else necrosis
+    thick = thick_part(enhancing | spanned)
+    nodule = _size(enhancing & thick, spanned & thick, origin, slicing, Form.NODULE)
+    if is_lining or (nodule and nodule.measurable):
+        return nodule
+    return _size(enhancing, necrosis, origin, slicing, Form.THIN_RIM)
+
+
+def flair_size(region: np.ndarray, origin: np.ndarray, slicing: Slicing) -> Size | None:
+    """Of a boolean crop from `origin` on."""
+    return _size(region, np.zeros_like(region), origin, slicing, Form.SOLID)
+
+
+def thick_part(region: np.ndarray) -> np.ndarray:
+    """What a ball of 5 mm can reach without leaving `region`."""
+    return dilated(dilated(eroded(eroded(region), faces_only=True), faces_only=True))
+
+
+def _enclosed_in_slices(region: np.ndarray) -> np.ndarray:
+    """The holes of each axial slice, so that a cup or a tube has one too."""
+    from scipy import ndimage
+
+    in_slice = np.zeros((3, 3, 3), bool)
+    in_slice[1, :, 1] = in_slice[:, 1, 1] = True
+    gaps = ndimage.label(~region, in_slice)[0]
+    return (gaps > 0) & (gaps != gaps[0, 0])
+
+
+def _is_thin_rim(enhancing: np.ndarray, centre: np.ndarray) -> bool:
+    """Whether it wraps `centre`, and hardly any of it lies 3 mm out from that."""
+    if np.count_nonzero(centre) < _LEAST_CENTRE_MM3:
+        return False
+    one_out = dilated(centre, faces_only=True)
+    two_out = dilated(one_out)
+    lining, far = enhancing[one_out & ~centre], enhancing[dilated(two_out, faces_only=True) & ~two_out]
+    wraps = 2 * np.count_nonzero(lining) >= lining.size
+    return bool(wraps and np.count_nonzero(far) < _MOST_THICK_SHARE * far.size)
+
+
+def _size(solid: np.ndarray, necrosis: np.ndarray, origin: np.ndarray, slicing: Slicing, form: Form) -> Size | None:
+    box = bounding_box(solid)
+    if box is None:
+        return None
+    preferred, *others = filter(None, (_largest_pair(solid, necrosis, origin, plane) for plane in slicing.planes))
+    best = max(others, key=lambda pair: pair.product_mm2, default=preferred)
+    if best.product_mm2 < _CLEARLY_LARGER * preferred.product_mm2:
+        best = preferred
+    if form is not Form.THIN_RIM:
+        under = tuple((best.voxels_along() - origin).clip(0, np.subtract(solid.shape, 1)).T)
+        form = Form.RING if necrosis[under].mean() > 0.1 else form
+    axis = best.plane.axis
+    on_two_slices = box[axis].stop - box[axis].start > 1.5 * slicing.spacing_mm[axis]
+    return Size(best, slicing.least_diameter_mm, on_two_slices, form)
+
+
+def _largest_pair(solid: np.ndarray, necrosis: np.ndarray, origin: np.ndarray, plane: Plane) -> Diameters | None:
+    """The pair with the largest product, among the lesion's largest sections in `plane`."""
     from brats_viewer.features.radiomics.kernels import perpendicular_chords
 
-    best, largest = None, 0.0
-    areas = (enhancing | necrosis).sum(axis=(0, 1)) * enhancing.any(axis=(0, 1))
-    for index in np.argsort(-areas, kind="stable").tolist():
-        # Two lines that cross inside a convex shape span a quadrangle of half their product. A slice far smaller
-        # than that could win only as a thin cross, whose product would be no measure of its size.
-        if 3 * areas[index] <= largest:
-            break
-        box = bounding_box(enhancing[:, :, index] | necrosis[:, :, index])
+    solid, necrosis = np.moveaxis(solid, plane.axis, 0), np.moveaxis(necrosis, plane.axis, 0)
+    solid_areas, necrotic_areas = solid.sum(axis=(1, 2)), necrosis.sum(axis=(1, 2))
+    # Necrosis counts only where it is enclosed, so the most enhancing sections are tried too.
+    rankings = [solid_areas + necrotic_areas * (solid_areas > 0), solid_areas]
+    largest = [np.argsort(-areas, kind="stable")[:_LARGEST_SECTIONS].tolist() for areas in rankings]
+    best = None
+    for index in dict.fromkeys(largest[0] + largest[1]):
+        if not solid_areas[index]:
+            continue
+        box = bounding_box(solid[index] | necrosis[index])
         assert box is not None
-        section = _with_enclosed(*(np.pad(region[(*box, index)], 2) for region in (enhancing, necrosis)))
+        section = _with_enclosed(np.pad(solid[index][box], 2), np.pad(necrosis[index][box], 2))
         edge = np.concatenate([np.argwhere(np.diff(section, axis=axis)) + np.eye(2)[axis] / 2 for axis in range(2)])
         ends = np.zeros((4, 2))
-        perpendicular_chords(section.view(np.uint8), edge[np.lexsort(edge.T)], ends)
-        product = float(np.linalg.norm(ends[0] - ends[1]) * np.linalg.norm(ends[2] - ends[3]))
-        if product > largest + 1e-6:
-            a, b, c, d = ((x, y) for x, y in (ends + corner(box) - 2 + origin[:2]).round(3).tolist())
-            best, largest = Diameters(index + int(origin[2]), ((a, b), (c, d))), product
+        perpendicular_chords(np.ascontiguousarray(section).view(np.uint8), edge[np.lexsort(edge.T)], ends)
+        a, b, c, d = ((x, y) for x, y in (ends + corner(box) - 2 + in_plane(origin.tolist(), plane)).round(3).tolist())
+        pair = Diameters(index + int(origin[plane.axis]), ((a, b), (c, d)), plane)
+        if best is None or pair.product_mm2 > best.product_mm2:
+            best = pair
     return best
 
 

@@ -7,27 +7,53 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from brats_viewer.case.snapshot import Snapshot
+from brats_viewer.core.lesion_edits import NO_LESION_EDITS
 from brats_viewer.export.tables import values_csv
 from brats_viewer.features import remote
 from brats_viewer.features.extract import Features
+from brats_viewer.features.lesions import editing
+from brats_viewer.features.lesions.findings import Findings
+from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.export_dialogs import ExportDialogs
 from brats_viewer.ui.menus.action import SEPARATOR, Action, Menu
 from brats_viewer.ui.panel.side_panel import SidePanel
 from brats_viewer.ui.workspace import Workspace
 
 
-def measure_menu(workspace: Workspace, panel: Callable[[], SidePanel], exports: ExportDialogs) -> Menu:
+def measure_menu(desk: Desk, panel: Callable[[], SidePanel], exports: ExportDialogs) -> Menu:
     """`panel` is asked for late, since its buttons are built from these actions."""
+
+    workspace = desk.workspace
+
+    def findings() -> Findings:
+        return workspace.results.findings or Findings()
+
+    def add_lesion() -> None:
+        desk.take_tool("diameters")
+        desk.view.set(adding_lesion=True)
+        workspace.notices.told.emit("Drag the new lesion's long diameter, and then the one across it.")
 
     def is_outlined() -> bool:
         return not workspace.is_blank
 
     yield Action("recompute", "Recompute", workspace.results.now, ("F5",), is_outlined)
     yield Action(
+        "add_lesion",
+        "Add a lesion by its diameters",
+        add_lesion,
+        enabled=lambda: workspace.can_edit and findings().slicing,
+    )
+    yield Action(
         "automatic_diameters",
         "Restore all automatic diameters",
-        lambda: workspace.enter(drawn_diameters=()),
-        enabled=lambda: workspace.can_edit and workspace.case and workspace.case.drawn_diameters,
+        lambda: workspace.edit_lesions(lambda edits: editing.without_lines(edits, findings().lesions)),
+        enabled=lambda: workspace.can_edit and any(lesion.by_reader for lesion in findings().lesions),
+    )
+    yield Action(
+        "automatic_lesions",
+        "Restore the automatic lesions and targets",
+        lambda: workspace.edit_lesions(lambda _: NO_LESION_EDITS),
+        enabled=lambda: workspace.can_edit and workspace.case and workspace.case.lesion_edits != NO_LESION_EDITS,
     )
     yield SEPARATOR
     yield Action("find_feature", "Find a feature", lambda: panel().find_feature(), ("Ctrl+F",))

@@ -14,7 +14,6 @@ from brats_viewer.render.channels import CHANNEL_TITLES
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.menus.action import SEPARATOR, Action, Menu
 from brats_viewer.ui.tools.base import start_edit
-from brats_viewer.ui.tools.kit import Polygon
 from brats_viewer.ui.view import BRUSH_LIMITS_MM, OPACITY_LIMITS, Layout
 
 _LABEL_KEYS = {Compartment.ENHANCING: "E", Compartment.NECROSIS: "N", Compartment.OEDEMA: "O", Compartment.CAVITY: "V"}
@@ -67,8 +66,7 @@ def edit_menu(desk: Desk) -> Menu:
 
 
 def tools_menu(desk: Desk) -> Menu:
-    view, polygon = desk.view, desk.tools["polygon"]
-    assert isinstance(polygon, Polygon)
+    view = desk.view
 
     def resize(direction: int) -> None:
         size = view.now.brush_mm + direction * max(view.now.brush_mm // 6, 1)
@@ -87,7 +85,13 @@ def tools_menu(desk: Desk) -> Menu:
     for key, (name, tool) in zip("1234567890R", desk.tools.items(), strict=True):
         keys = (key, *second_keys.get(name, ()))
         yield Action(name, tool.title, partial(desk.take_tool, name), keys, checked=_holds(desk, "tool", name))
-    yield Action("close_polygon", "Close the polygon", polygon.finish, ("Return", "Enter"), lambda: view.now.draft)
+    yield Action(
+        "finish",
+        "Close the polygon, or accept the dashed line",
+        lambda: desk.tool.finish(),
+        ("Return", "Enter"),
+        lambda: view.now.draft or view.now.lines_draft,
+    )
     yield SEPARATOR
     for compartment in Compartment:
         title = f"Label: {compartment.title.lower()}"

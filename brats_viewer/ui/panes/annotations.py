@@ -69,10 +69,10 @@ def scale_bar(painter: QPainter, area: QRectF, pixels_per_mm: float) -> None:
     text(painter, area.adjusted(0, 0, -2, -10), Align.AlignBottom | Align.AlignRight, f"{length_mm} mm")
 
 
-def polyline(painter: QPainter, points: list[QPointF], colour: str) -> None:
+def polyline(painter: QPainter, points: list[QPointF], colour: str, dashed: bool = False) -> None:
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setPen(QPen(QColor(colour), 1.2))
+    painter.setPen(QPen(QColor(colour), 1.2, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine))
     painter.drawPolyline(points)
     for end in (points[0], points[-1]):
         painter.drawEllipse(end, 2.5, 2.5)

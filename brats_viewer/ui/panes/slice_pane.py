@@ -10,10 +10,10 @@ from PySide6.QtGui import QPainter, QResizeEvent, QShowEvent
 
 from brats_viewer.case.state import Case
 from brats_viewer.core.geometry.boxes import contains, extent
+from brats_viewer.core.geometry.diameters import Diameters, in_volume
 from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.core.labels import Compartment
 from brats_viewer.core.study import reference_of
-from brats_viewer.features.lesions.diameters import Diameters
 from brats_viewer.render.slices import CHANGE_COLOURS, COLOURS, changes, checkerboard, colour_table, rgb, to_grey
 from brats_viewer.segmentation.uncertainty import UNCERTAIN
 from brats_viewer.ui import theme
@@ -22,7 +22,6 @@ from brats_viewer.ui.panes import annotations
 from brats_viewer.ui.panes.annotations import Align
 from brats_viewer.ui.panes.layers import ImageLayer, LabelLayer, Placement
 from brats_viewer.ui.tools.base import Pointer
-from brats_viewer.ui.tools.diameters import shown_diameters
 from brats_viewer.ui.view import Drawing, Point
 
 _LETTER_ROOM = 44
@@ -196,9 +195,7 @@ class SlicePane(pg.GraphicsView):
         for ruler in filter(self._is_here, view.rulers):
             start, end = map(self.position_of, ruler.points)
             annotations.ruler(painter, start, end, math.dist(*ruler.points))
-        for diameters in self._diameters():
-            lines = [[self.position_of((*end, self.index)) for end in line] for line in diameters.lines]
-            annotations.diameters(painter, area, lines, diameters.text)
+        self._draw_diameters(painter, area)
         if view.draft and self._is_here(view.draft):
             corners = [*map(self.position_of, view.draft.points), *([] if self._hover is None else [self._hover])]
             annotations.polyline(painter, corners, theme.TEXT)
@@ -207,11 +204,29 @@ class SlicePane(pg.GraphicsView):
         self._draw_corners(painter, area, case)
 
     def _diameters(self) -> list[Diameters]:
-        view = self.desk.view.now
-        if self.plane is not Plane.AXIAL or not (view.show_overlay and view.show_diameters):
+        """Without the pair that the reader is replacing."""
+        view, findings = self.desk.view.now, self.desk.workspace.results.findings
+        if findings is None or not (view.show_overlay and view.show_diameters):
             return []
-        shown = shown_diameters(self.desk.workspace.results.findings, view.dragged_diameters)
-        return [diameters for diameters in shown if diameters.slice_index == self.index]
+        replaced = view.lines_draft and (view.lines_draft.lesion_id, view.lines_draft.extent)
+        return [
+            pair
+            for lesion, extent, pair in findings.lines_on(self.channel)
+            if (pair.plane, pair.slice_index) == (self.plane, self.index) and (lesion.id, extent) != replaced
+        ]
+
+    def _draw_diameters(self, painter: QPainter, area: QRectF) -> None:
+        pairs, draft = self._diameters(), self.desk.view.now.lines_draft
+        if draft and (draft.plane, draft.slice_index) == (self.plane, self.index):
+            if draft.is_dragged and draft.pair:
+                pairs.append(draft.pair)
+            else:
+                for line, dashed in ((draft.first, False), (draft.second, True)):
+                    if line:
+                        ends = [self.position_of(in_volume(end, self.plane, self.index)) for end in line]
+                        annotations.polyline(painter, ends, theme.DIAMETERS, dashed)
+        for pair in pairs:
+            annotations.diameters(painter, area, [list(map(self.position_of, ends)) for ends in pair.ends], pair.text)
 
     def _is_here(self, drawing: Drawing) -> bool:
         return drawing.plane is self.plane and drawing.points[0][self.plane.axis] == self.index

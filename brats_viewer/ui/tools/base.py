@@ -49,6 +49,9 @@ class Tool:
 
     def release(self, at: Pointer) -> None: ...
 
+    def finish(self) -> None:
+        """Enter was pressed."""
+
     def double_click(self, at: Pointer) -> None:
         self.press(at)
 

@@ -23,7 +23,7 @@ from brats_viewer.workflows.batch.pseudonyms import pseudonym
 from brats_viewer.workflows.batch.task import BatchOptions, Outcome, Task
 
 FORMAT_VERSION = 1
-TABLE = "cohort.csv"
+TABLE, LESION_TABLE = TABLES = ("cohort.csv", "lesions.csv")
 MARKER = ".batch.json"
 _RECORD = ".row.json"
 _CAUSE_WITHHELD = "The cause may name the patient, so it was only printed on the console."
@@ -58,8 +58,9 @@ class Ledger:
                 f"{self._out} holds a batch of another cohort, or with other options, models or version. "
                 "Choose another folder, or replace it with --overwrite."
             )
-        is_our_table = resuming and _content_digest(self._out / TABLE) in marker.get("tables", ())
-        check_destinations([self._out / TABLE], (), overwrite or is_our_table)
+        for table in TABLES:
+            is_ours = resuming and _content_digest(self._out / table) in marker.get("tables", ())
+            check_destinations([self._out / table], (), overwrite or is_ours)
         known = set(marker.get("patients", ()) if resuming else ())
         new = (self._out / task.shown_id / name for task in tasks if task.shown_id not in known for name in FILE_NAMES)
         check_destinations(new, (), overwrite)
@@ -87,7 +88,7 @@ class Ledger:
         record = _read(folder / _RECORD)
         return (
             record.get("inputs") == inputs
-            and record.keys() >= {"case", "fingerprint", "files", "row"}
+            and record.keys() >= {"case", "fingerprint", "files", "row", "lesions"}
             and record["case"] == self._case_stamps.get(record["fingerprint"])
             and all((folder / name).exists() for name in record["files"])
         )
@@ -100,6 +101,7 @@ class Ledger:
             "case": self._case_stamps.get(outcome.fingerprint),
             "files": list(outcome.files),
             "row": outcome.row,
+            "lesions": outcome.lesion_rows,
         }
         write_folder(
             self._out / task.shown_id, outcome.files | {_RECORD: json.dumps(record).encode()}, (), overwrite=True
@@ -107,7 +109,7 @@ class Ledger:
 
     def row_of(self, task: Task) -> dict[str, Any]:
         """Of a patient that is done."""
-        return _read(self._out / task.shown_id / _RECORD)["row"]
+        return self._record_of(task)["row"]
 
     def write_table(self, tasks: list[Task], failures: dict[str, str]) -> Path:
         """A row for each patient, in the cohort's order. A failed one has only its error in `failures`, by its id."""
@@ -125,14 +127,25 @@ class Ledger:
                 status = "failed" if task.id in failures else "ok"
                 yield [task.shown_id, status, failures.get(task.id), *map(row(task).get, columns)]
 
-        table = csv_bytes(lines())
-        write_files(self._out, self._marker(hashlib.sha256(table).hexdigest()), (), overwrite=True)
-        write_files(self._out, {TABLE: table}, (), overwrite=True)
+        tables = {
+            TABLE: csv_bytes(lines()),
+            LESION_TABLE: self._lesion_table([t for t in tasks if t.id not in failures]),
+        }
+        digests = (hashlib.sha256(table).hexdigest() for table in tables.values())
+        write_files(self._out, self._marker(*digests), (), overwrite=True)
+        write_files(self._out, tables, (), overwrite=True)
         return self._out / TABLE
+
+    def _record_of(self, task: Task) -> dict[str, Any]:
+        return _read(self._out / task.shown_id / _RECORD)
+
+    def _lesion_table(self, tasks: list[Task]) -> bytes:
+        rows = [{"id": task.shown_id, **row} for task in tasks for row in self._record_of(task)["lesions"]]
+        return csv_bytes([list(rows[0]) if rows else ["id", "lesion"], *(row.values() for row in rows)])
 
     def _marker(self, *tables: str) -> dict[str, bytes]:
         """It knows the table by its content, so that one which the user has edited is not replaced."""
-        tables_known = [_content_digest(self._out / TABLE), *tables]
+        tables_known = [*(_content_digest(self._out / table) for table in TABLES), *tables]
         content: dict[str, object] = {"identity": self._identity, "patients": self._patients, "tables": tables_known}
         content["deidentified"] = self._deidentified
         return {MARKER: json.dumps({"format_version": FORMAT_VERSION, **content}).encode()}

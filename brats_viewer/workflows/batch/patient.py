@@ -11,7 +11,7 @@ from brats_viewer.export.folder import result_files
 from brats_viewer.features.radiomics.pyradiomics_run import run_pyradiomics
 from brats_viewer.runtime.stopwatch import Stopwatch
 from brats_viewer.segmentation.pipeline import segment
-from brats_viewer.workflows.batch.row import result_row
+from brats_viewer.workflows.batch.row import lesion_rows, result_row
 from brats_viewer.workflows.batch.task import Outcome, Task
 from brats_viewer.workflows.opening import load_study
 from brats_viewer.workflows.preparing import Entries, Stored, prepared_case
@@ -33,4 +33,4 @@ def analyse(task: Task, stored_elsewhere: Collection[str] | None = None) -> Outc
     own = run_pyradiomics(study, case.mask.labels, parameters) if parameters else None
     results = deidentified(results) if task.options.style.deidentify else results
     files = result_files(results, task.options.style, stopwatch, own)
-    return Outcome(study.fingerprint, files, result_row(results))
+    return Outcome(study.fingerprint, files, result_row(results), lesion_rows(results))

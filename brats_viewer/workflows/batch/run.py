@@ -12,7 +12,7 @@ from brats_viewer.intake.cohort import patient_folders, patient_ids
 from brats_viewer.store.catalogue import stored_cases
 from brats_viewer.tables.clinical import read_clinical_table
 from brats_viewer.tables.columns import NO_CHOICES, ColumnChoices
-from brats_viewer.workflows.batch.ledger import MARKER, TABLE, Ledger
+from brats_viewer.workflows.batch.ledger import MARKER, TABLES, Ledger
 from brats_viewer.workflows.batch.pseudonyms import pseudonym, write_key
 from brats_viewer.workflows.batch.runners import ClusterRunner, LocalRunner
 from brats_viewer.workflows.batch.task import BatchOptions, Task
@@ -56,8 +56,8 @@ def plan_batch(
         Task(each, pseudonym(each) if options.style.deidentify else each, place, entries.get(each, Clinical()), options)
         for each, place in zip(ids, places, strict=True)
     ]
-    if any(task.shown_id.casefold() == TABLE for task in tasks):
-        raise InputError(f"A patient's folder is named {TABLE}, as the table of results is. Rename it.")
+    if any(task.shown_id.casefold() in TABLES for task in tasks):
+        raise InputError(f"A patient's folder is named as a table of results is ({', '.join(TABLES)}). Rename it.")
     return BatchPlan(cohort, out, options, tasks, notes)
 
 

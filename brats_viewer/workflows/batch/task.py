@@ -44,6 +44,7 @@ class Outcome(NamedTuple):
     fingerprint: str
     files: dict[str, bytes]
     row: dict[str, object]
+    lesion_rows: list[dict[str, object]]
 
 
 def analyse_here(task: Task) -> Outcome:
