@@ -45,8 +45,9 @@ def find_lesions(labels: np.ndarray, origin: np.ndarray, context: Context) -> Fi
     for change in context.regrouping.changes:
         parts.regroup(change)
     cores_by_mass, specks = _cores_by_mass(parts)
-    least_coreless = _LEAST_CORELESS_VOXELS if cores_by_mass else SPECK_VOXELS
     sizes = np.bincount(parts.masses[parts.masses > 0])
+    may_hide_core = context.no_enhancement_ml is None and sizes.max(initial=0) > _LEAST_CORELESS_VOXELS
+    least_coreless = _LEAST_CORELESS_VOXELS if cores_by_mass or may_hide_core else SPECK_VOXELS
     found: list[tuple[Candidate, Lesion]] = []
     for mass in np.argsort(-sizes, kind="stable").tolist():
         if mass in cores_by_mass or sizes[mass] > least_coreless:

@@ -18,6 +18,7 @@ def result_row(results: Results) -> dict[str, object]:
     patient, survival = content["patient"], content["survival"] or {}
     unchanged = "automatic" if snapshot.segmentation.source is Source.MODEL else "label map"
     lesions, targets, location = content["lesions"], content["targets"], content["location"] or {}
+    measurable = sum(bool(lesion["measurable"]) for lesion in lesions)
     long_mm, across_mm = _largest(lesions, "diameters_mm")
     flair_long_mm, flair_across_mm = _largest(lesions, "flair_diameters_mm")
     return {
@@ -36,7 +37,7 @@ def result_row(results: Results) -> dict[str, object]:
         **{key: patient[key] for key in ("sex", "resection", "postoperative", "diagnosis", "idh", "mgmt")},
         **{f"{region}_ml": volume for region, volume in content["volumes_ml"].items()},
         "lesions": len(content["lesions"]),
-        "measurable_lesions": sum(bool(lesion["measurable"]) for lesion in lesions),
+        "measurable_lesions": None if results.volumes.enhancing_ml is None else measurable,
         "long_diameter_mm": long_mm,
         "perpendicular_diameter_mm": across_mm,
         "flair_long_diameter_mm": flair_long_mm,
