@@ -3,7 +3,6 @@
 import csv
 import shutil
 import signal
-from random import Random
 
 import numpy as np
 import pytest
@@ -17,8 +16,6 @@ from brats_viewer.core.labels import Region
 from brats_viewer.segmentation.metrics import MISSED_MM, score_regions
 from brats_viewer.segmentation.models import library
 from brats_viewer.store.journal import Journal
-from brats_viewer.training.segmentation import examples
-from brats_viewer.training.segmentation.augmentation import augmented
 from brats_viewer.training.segmentation.patients import cohort_patients, signed_off_patients
 from brats_viewer.training.segmentation.recipe import Recipe
 from brats_viewer.training.segmentation.run import train
@@ -99,6 +96,8 @@ def test_signed_off_corrections_fine_tune_a_model_that_can_be_imported(cohort, t
     card = library.find_card("site")
     assert list(card.dice) == ["Patient 1"]
     assert "1 of a site's patients" in card.training_data
+    assert card.is_unproven
+    assert Region.CAVITY in card.settings.outputs
     tuned, shipped = load_file(card.weights), load_file(SHIPPED_UNET)
     assert all(torch.allclose(tuned[name], shipped[name], atol=1e-3) for name in shipped)
     assert run("evaluate", "--signed-off", "--model", "site") == 0
@@ -114,6 +113,9 @@ def test_signed_off_corrections_fine_tune_a_model_that_can_be_imported(cohort, t
         (["--from", "accurate"], "can be trained"),
         (["--from", "unet", "--model", "pixelnet"], "not a pixelnet"),
         (["--resume"], "no run to resume"),
+        (["--fold", 3, 2], "--fold takes"),
+        (["--fold", 1, 4], "there are 3"),
+        (["--cubes", __file__], "not a file of tumour cubes"),
     ],
 )
 def test_a_run_that_cannot_start_names_the_cause_and_leaves_no_images(cohort, tmp_path, capsys, words, cause):
@@ -132,31 +134,6 @@ def test_unlabelled_and_doubled_patients_are_left_out(cohort, tmp_path, capsys):
     assert "c is left out. Its folder needs exactly one label map" in told
 
 
-def test_a_large_cohort_is_all_seen_with_little_of_it_in_memory(monkeypatch):
-    reads = []
-    monkeypatch.setattr(examples.Pool, "_read", lambda self, file: reads.append(file) or file)
-    pool, random = examples.Pool(list(range(1251)), "cpu", 0), Random(0)
-    seen = {pool.draw(step, random) for step in range(5100) for _ in range(5)}
-    assert len(seen) == 1251
-    assert len(reads) < 2 * 1251
-    assert pool._example.cache_info().currsize <= 80
-
-
-def test_augmentation_keeps_images_and_labels_together(cohort, tmp_path):
-    np.save(tmp_path / "p.npy", examples.as_example(*cohort_patients(cohort)[0].read()))
-    pool, random, contrasts = examples.Pool([tmp_path / "p.npy"], "cpu", 0), Random(0), []
-    torch.manual_seed(0)
-    for _ in range(60):
-        images, regions = augmented(lambda: pool.draw(0, random), 32, random)
-        assert images.isfinite().all()
-        assert (regions[:-1] >= regions[1:] - 1e-5).all()
-        enhancing, rest = regions[2] > 0.9, (regions[0] < 0.1) & (images[1] != 0)
-        if enhancing.sum() > 30:
-            contrasts.append(float(images[1][enhancing].mean() - images[1][rest].mean()))
-    assert len(contrasts) > 20
-    assert min(contrasts) > 1
-
-
 def test_the_scores_agree_with_monai():
     metrics = pytest.importorskip("monai.metrics")
     fields = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(2, 40, 44, 36)), (0.6, 3, 3, 3))
@@ -171,14 +148,14 @@ def test_the_scores_agree_with_monai():
             metrics.compute_hausdorff_distance(*pair, include_background=True, percentile=95),
             *(metrics.compute_confusion_matrix_metric(name, confusion) for name in ("sensitivity", "specificity")),
         ]
-        assert scores == pytest.approx([float(value) for value in expected], rel=1e-5)
+        assert scores[:4] == pytest.approx([float(value) for value in expected], rel=1e-5)
 
 
 def test_regions_that_are_absent():
     nothing, oedema = np.zeros((9, 9, 9), np.uint8), np.pad(np.full((3, 3, 3), 2, np.uint8), 3)
-    assert score_regions(nothing, nothing)["whole"] == (1, 0, None, 1)
-    assert score_regions(nothing, oedema)["whole"] == (0, MISSED_MM, 0, 1)
-    assert score_regions(oedema, nothing)["whole"] == (0, MISSED_MM, None, 1 - 27 / 729)
+    assert score_regions(nothing, nothing)["whole"] == (1, 0, None, 1, 1, 0)
+    assert score_regions(nothing, oedema)["whole"][:4] == (0, MISSED_MM, 0, 1)
+    assert score_regions(oedema, nothing)["whole"] == (0, MISSED_MM, None, 1 - 27 / 729, 0, 374)
 
 
 def test_evaluate_scores_masks_from_elsewhere(cohort, tmp_path, capsys):

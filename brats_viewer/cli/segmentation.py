@@ -34,7 +34,10 @@ def main(words: list[str]) -> int:
     add("--minutes", type=float, help=f"time budget for the steps; {DEFAULT_MINUTES:g} unless --steps is given")
     add("--steps", type=int, help="number of steps; without --minutes a run on the CPU repeats exactly")
     add("--seed", type=int, default=0, help="of the split, the first weights and the augmentation")
-    add("--hold-out", metavar="PATIENTS", type=int, help="set aside for scoring; by default a fifth, at most 20")
+    add("--hold-out", metavar="PEOPLE", type=int, help="set aside for scoring; by default a fifth, at most 20")
+    add("--fold", metavar=("K", "N"), type=int, nargs=2, help="instead, set aside fold K of N, to cross-validate")
+    add("--people", metavar="TABLE", type=_absolute, help="columns patient and person: which scans are one person's")
+    add("--cubes", metavar="NPZ", type=_absolute, help="coarse cubes of further tumours, to paste into the patients")
     add("--patch", dest="patch_mm", metavar="MM", type=int, help="a patch's side: 128 on a GPU, 64 on a CPU")
     add("--batch", metavar="PATCHES", type=int, help="in a step: 4 on a GPU, 2 on a CPU")
     add("--learning-rate", metavar="RATE", type=float, help="at its peak")
@@ -42,7 +45,7 @@ def main(words: list[str]) -> int:
     add_device_option(training)
     training.set_defaults(run=_train)
 
-    scoring = commands.add_parser("evaluate", help="Dice, HD95, sensitivity and specificity by region and patient")
+    scoring = commands.add_parser("evaluate", help="Dice, HD95 and BraTS's other scores by region and patient")
     _add_patients(scoring)
     add_model_options(scoring)
     add = scoring.add_argument
@@ -55,6 +58,11 @@ def main(words: list[str]) -> int:
     arguments = parser.parse_args(words)
     arguments.run(arguments)
     return 0
+
+
+def _absolute(path: str) -> str:
+    """A run may be resumed from another folder."""
+    return str(Path(path).expanduser().absolute())
 
 
 def _add_patients(parser: argparse.ArgumentParser) -> None:
@@ -96,7 +104,7 @@ def _train(arguments: argparse.Namespace) -> None:
         before = " / ".join(f"{dice:.3f}" for dice in summary(run.before)["Mean"][:3])
         print(f"On the same patients, the model that it began from scores {before}.")
     if run.card.is_unproven:
-        print("It has not been shown to work on new patients, and its outlines will say so.")
+        print("It has not been shown to work on enough new patients, and its outlines will say so.")
     print(f"To install it: brats-viewer models import {shlex.quote(str(arguments.out))}")
 
 

@@ -25,8 +25,15 @@ from brats_viewer.training.segmentation.patients import Patient, Tell, usable
 Segmenter = Callable[[str, Study], Segmentation]
 """Gives the mask to be scored, from the patient's name and scans."""
 
-_TITLES = {"dice": "Dice", "hd95_mm": "HD95, mm", "sensitivity": "Sensitivity", "specificity": "Specificity"}
-_DECIMALS = {"dice": 3, "hd95_mm": 1, "sensitivity": 3, "specificity": 4}
+_TITLES = {
+    "dice": "Dice",
+    "hd95_mm": "HD95, mm",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "lesion_dice": "Lesion-wise Dice",
+    "lesion_hd95_mm": "Lesion-wise HD95",
+}
+_DECIMALS = {"dice": 3, "hd95_mm": 1, "sensitivity": 3, "specificity": 4, "lesion_dice": 3, "lesion_hd95_mm": 1}
 REGIONS = [region.key for region in NESTED_REGIONS]
 _COLUMNS = [(measure, region) for measure in Scores._fields for region in REGIONS]
 _CELL = 7

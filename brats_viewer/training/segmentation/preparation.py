@@ -13,6 +13,7 @@ from brats_viewer.segmentation.models.cards import short_fingerprint
 from brats_viewer.segmentation.models.library import installed_card
 from brats_viewer.training.segmentation.examples import as_example
 from brats_viewer.training.segmentation.patients import Patient, Tell, usable
+from brats_viewer.training.segmentation.people import by_person, person_in, read_people
 from brats_viewer.training.segmentation.recipe import Recipe
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 20
@@ -20,32 +21,44 @@ _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.2, 20
 
 @dataclass(frozen=True)
 class Split:
-    """`training` holds the `short_fingerprint`s that name the prepared files, `held_out` the patients' `_key`s.
+    """`training` holds the `short_fingerprint`s that name the prepared files.
 
-    `description` and `studies_seen` also cover what the starting weights were trained on.
+    `held_out` holds, for each person who was set aside, the `_key`s of their scans. `people` numbers the person of each
+    of `training`. `start_data` and `start_seen` are what the starting weights were trained on.
     """
 
     training: list[str]
-    held_out: list[str]
-    description: str
-    studies_seen: list[str]
+    people: list[int]
+    held_out: list[list[str]]
+    start_data: str
+    start_seen: list[str]
 
     def files(self, folder: Path) -> list[Path]:
         return [folder / f"{study}.npy" for study in self.training]
 
-    def set_aside(self, patients: list[Patient]) -> list[Patient]:
-        return [patient for patient in patients if _key(patient) in self.held_out]
+    def set_aside(self, patients: list[Patient]) -> list[list[Patient]]:
+        """By person."""
+        by_key = {_key(patient): patient for patient in patients}
+        return [[by_key[key] for key in person if key in by_key] for person in self.held_out]
+
+    def description(self, seen: list[str]) -> str:
+        """For the card of a model that has learnt from `seen`, which are some of `training`."""
+        people = len({person for study, person in zip(self.training, self.people, strict=True) if study in seen})
+        scans = f", in {len(seen)} scans" if len(seen) > people else ""
+        return f"{people} of a site's patients{scans}. {self.start_data}".strip()
 
     def check(self, patients: list[Patient], folder: Path) -> None:
         if not all(file.exists() for file in self.files(folder)):
             raise InputError(f"Prepared patients are missing from {folder}, so the run cannot go on.")
-        if len(self.set_aside(patients)) < len(self.held_out):
+        if sum(map(len, self.set_aside(patients))) < sum(map(len, self.held_out)):
             raise InputError("The run began with other patients. Name the same cohort to resume it.")
 
 
 def prepare(patients: list[Patient], folder: Path, recipe: Recipe, progress: Progress, tell: Tell) -> Split:
-    """One patient is in memory at a time."""
+    """Write `patients` to `folder`, one in memory at a time, and split them by person as `recipe` says."""
     names: dict[str, str] = {}
+    clues: dict[str, set[str]] = {}
+    listed = read_people(Path(recipe.people), (patient.name for patient in patients)) if recipe.people else {}
 
     def write(patient: Patient) -> str:
         progress("Preparing the patients", patients.index(patient) / len(patients))
@@ -55,6 +68,11 @@ def prepare(patients: list[Patient], folder: Path, recipe: Recipe, progress: Pro
             raise InputError(f"Its scans are those of {names[fingerprint]}.")
         np.save(folder / fingerprint, as_example(study, labels))
         names[fingerprint] = patient.name
+        clues[fingerprint] = (
+            {f"listed as {listed[patient.name]}"}
+            if patient.name in listed
+            else {person_in(patient.name), person_in(study.patient_id)}
+        )
         return fingerprint
 
     start = installed_card(recipe.start) if recipe.start else None
@@ -62,16 +80,30 @@ def prepare(patients: list[Patient], folder: Path, recipe: Recipe, progress: Pro
     studies = {study: _key(patient) for patient, study in usable(patients, write, tell)}
     if not studies:
         raise InputError("None of the patients can be trained on.")
-    count = min(int(len(studies) * _HELD_OUT_SHARE), _MOST_HELD_OUT) if recipe.hold_out is None else recipe.hold_out
-    if count >= len(studies):
-        raise InputError(f"--hold-out {count} leaves none of the {len(studies)} usable patients to train on.")
-    new = sorted(studies.keys() - seen)
-    held_out = Random(recipe.seed).sample(new, min(count, len(new)))
-    training = [study for study in studies if study not in held_out]
-    description = f"{len(training)} of a site's patients."
-    if start:
-        description += f" It began from {start.name}, whose training data was: {start.training_data}"
-    return Split(training, [studies[study] for study in held_out], description, sorted({*training, *seen}))
+    people = by_person(clues)
+    held_out = _chosen([person for person in people if seen.isdisjoint(person)], len(people), recipe)
+    kept = {study: number for number, person in enumerate(people) if person not in held_out for study in person}
+    return Split(
+        training=list(kept),
+        people=list(kept.values()),
+        held_out=[[studies[study] for study in person] for person in held_out],
+        start_data=f"It began from {start.name}, whose training data was: {start.training_data}" if start else "",
+        start_seen=sorted(seen),
+    )
+
+
+def _chosen(new: list[list[str]], total: int, recipe: Recipe) -> list[list[str]]:
+    """Those to set aside of the people who are `new` to the starting weights, out of `total` people."""
+    shuffled = Random(recipe.seed).sample(new, len(new))
+    if recipe.fold:
+        number, folds = recipe.fold
+        if folds > len(new):
+            raise InputError(f"{folds} folds need as many people who are new to the model, and there are {len(new)}.")
+        return shuffled[number - 1 :: folds]
+    count = min(int(total * _HELD_OUT_SHARE), _MOST_HELD_OUT) if recipe.hold_out is None else recipe.hold_out
+    if count >= total:
+        raise InputError(f"--hold-out {count} leaves none of the {total} usable people to train on.")
+    return shuffled[:count]
 
 
 def _key(patient: Patient) -> str:

@@ -10,14 +10,16 @@ DEFAULT_MINUTES = 20.0
 WARM_UP_STEPS = 150
 _FULL_PATCH_MM, _FULL_BATCH = 128, 4
 _SMALL_PATCH_MM, _SMALL_BATCH = 64, 2  # a CPU learns more from many small steps
-_FROM_SCRATCH_RATE, _FINE_TUNING_RATE = 2e-3, 1.2e-3
+_FROM_SCRATCH_RATE, _FINE_TUNING_RATE = 2e-3, 5e-4
 
 
 @dataclass(frozen=True)
 class Recipe:
     """`start` is the model to fine-tune. The run ends at `minutes` or `steps`, whichever comes first.
 
-    What else is None is filled in by `settled`, and `hold_out` by the number of patients.
+    `hold_out` people are set aside, or else the `fold` (number from 1, of how many). `people` is the path of a table
+    for `read_people`, and `cubes` that of a file for `read_cubes`.
+    What else is None is filled in by `settled`, and `hold_out` by the number of people.
     """
 
     network: str = "unet"
@@ -29,6 +31,9 @@ class Recipe:
     patch_mm: int | None = None
     batch: int | None = None
     learning_rate: float | None = None
+    fold: tuple[int, int] | None = None
+    people: str | None = None
+    cubes: str | None = None
 
     def __post_init__(self) -> None:
         if self.network not in NETWORKS:
@@ -41,12 +46,14 @@ class Recipe:
             raise InputError("--patch must be a multiple of 32, up to 256.")
         if self.hold_out is not None and self.hold_out < 0:
             raise InputError("--hold-out cannot be negative.")
+        if self.fold and (self.hold_out is not None or self.fold[1] < 2 or not 1 <= self.fold[0] <= self.fold[1]):
+            raise InputError("--fold takes a fold and the number of folds, such as 2 5, and replaces --hold-out.")
 
     def settled(self, device: str) -> Self:
         patch_mm, batch = (_FULL_PATCH_MM, _FULL_BATCH) if device == "cuda" else (_SMALL_PATCH_MM, _SMALL_BATCH)
         sized = replace(self, patch_mm=self.patch_mm or patch_mm, batch=self.batch or batch)
         # Small steps are noisy, and at the full rate they would undo what the starting weights know.
-        rate = _FINE_TUNING_RATE * min(sized.step_share, 1) if self.start else _FROM_SCRATCH_RATE
+        rate = _FINE_TUNING_RATE * min(sized.step_share, 1) ** 0.5 if self.start else _FROM_SCRATCH_RATE
         return replace(
             sized,
             minutes=self.minutes or (None if self.steps else DEFAULT_MINUTES),

@@ -6,8 +6,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from datetime import date
+from itertools import chain
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 from threading import Event, current_thread, main_thread
 from typing import Any
 
@@ -18,7 +20,7 @@ from brats_viewer.core.errors import InputError
 from brats_viewer.runtime.files import write_files
 from brats_viewer.runtime.progress import Progress, no_progress
 from brats_viewer.segmentation.inference import DEVICE_TITLES, choose_device
-from brats_viewer.segmentation.models.cards import Card
+from brats_viewer.segmentation.models.cards import Card, built_in_texts
 from brats_viewer.segmentation.models.checkpoints import file_content, read_tensors
 from brats_viewer.segmentation.models.library import TRAINED_FILE, card_in, details_in
 from brats_viewer.segmentation.options import SegmentationOptions
@@ -32,6 +34,7 @@ from brats_viewer.training.segmentation.trainer import Trainer
 CHECKPOINT_FILE, PREPARED_FOLDER = "checkpoint.safetensors", "prepared"
 _CHECKPOINT_SECONDS = 60
 _REPORT_STEPS = 10
+_RUN_FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class _Record:
     split: Split
     step: int = 0
     seconds: float = 0.0
+    run_format: int = _RUN_FORMAT
 
 
 def train(
@@ -71,18 +75,25 @@ def train(
     with _own_folder(out, resume):
         if checkpoint.exists():
             stored, state = details_in(checkpoint), read_tensors(checkpoint)
+            if stored.get("run_format") != _RUN_FORMAT:
+                raise InputError(f"Another version of the program began the run in {out}. Finish it with that one.")
             record = _Record(Recipe(**stored["recipe"]), Split(**stored["split"]), stored["step"], stored["seconds"])
             record.split.check(patients, prepared)
         else:
             record, state = _Record(recipe.settled(device), prepare(patients, prepared, recipe, progress, tell)), None
         recipe, split = record.recipe, record.split
-        trainer = Trainer(recipe, Pool(split.files(prepared), device, recipe.seed), device, state)
+        pool = Pool(split.files(prepared), device, recipe.seed, recipe.batch or 1)
+        trainer = Trainer(recipe, pool, device, state)
         tell(
             f"Training on the {DEVICE_TITLES[device]} from step {record.step:,}, "
-            f"with {len(split.training)} patients and {len(split.held_out)} set aside."
+            f"with {len(set(split.people))} patients and {len(split.held_out)} set aside."
         )
         _training_loop(trainer, record, checkpoint, progress)
-        trained = _finish(trainer, record, split.set_aside(patients), out, device, progress, tell)
+        seen = [file.stem for file in pool.seen(record.step)]
+        if len(seen) < len(split.training):
+            tell(f"The run was too short to see more than {len(seen)} of its {len(split.training)} scans.")
+        progress("Scoring the patients that were set aside", 1)
+        trained = _finish(trainer, record, seen, split.set_aside(patients), out, device, tell)
         checkpoint.unlink()
         shutil.rmtree(prepared)
     return trained
@@ -168,38 +179,53 @@ def _deferred_interrupt() -> Iterator[Event]:
 
 
 def _finish(
-    trainer: Trainer, record: _Record, held_out: list[Patient], out: Path, device: str, progress: Progress, tell: Tell
+    trainer: Trainer, record: _Record, seen: list[str], people: list[list[Patient]], out: Path, device: str, tell: Tell
 ) -> Trained:
     def write(details: dict[str, Any]) -> None:
         write_files(out, {TRAINED_FILE: file_content(weights, details)}, (), overwrite=True)
 
     def scores(model: str) -> list[Scored]:
-        return list(evaluate(held_out, by_model(SegmentationOptions(model, device)), tell))
+        return list(evaluate(chain(*people), by_model(SegmentationOptions(model, device)), tell))
 
     recipe, split = record.recipe, record.split
-    weights = {name: t.half() if t.is_floating_point() else t for name, t in trainer.average.state_dict().items()}
+    weights = trainer.model()
     origin = "Fine-tuned" if recipe.start else "Trained from random weights"
     details = {
         "network": recipe.network,
+        "version": date.today().isoformat(),
+        "settings": _settings(recipe),
         "summary": f"{origin} for {record.step:,} steps of {recipe.batch} patches of {recipe.patch_mm} mm, "
         f"in {record.seconds / 60:.1f} minutes on a {DEVICE_TITLES[device]}, with the seed {recipe.seed}.",
-        "training_data": split.description,
+        "training_data": split.description(seen),
         "licence": "That of its training data.",
-        "studies_seen": split.studies_seen,
+        "studies_seen": sorted({*seen, *split.start_seen}),
     }
     write(details)
-    progress("Scoring the patients that were set aside", 1)
     after = scores(str(out))
     if after:
+        dice = _dice_by_person(after, people)
         write(
             details
             | {
                 # Numbered, since a model may be passed on and a folder's name may be a patient's.
-                "dice": {f"Patient {number}": scored.dice for number, scored in enumerate(after, 1)},
-                "scored_on": f"{len(after)} of the site's patients, set aside from this training"
+                "dice": {f"Patient {number}": means for number, means in enumerate(dice, 1)},
+                "scored_on": f"{len(dice)} of the site's patients, set aside from this training"
                 + (" (too good if the starting model saw them)" if recipe.start else ""),
                 "seconds": median(scored.seconds for scored in after),
                 "timed_on": f"the {DEVICE_TITLES[device]} that it was trained on",
             }
         )
     return Trained(card_in(out / TRAINED_FILE, out.name), scores(recipe.start) if recipe.start else [], after)
+
+
+def _settings(recipe: Recipe) -> dict[str, Any]:
+    """Written into the model, so that its masks stay the same when a later release changes the shipped model's."""
+    shipped = built_in_texts()[recipe.network]["settings"]
+    return {key: shipped[key] for key in ("thresholds", "search", "clean_up")}
+
+
+def _dice_by_person(scored: list[Scored], people: list[list[Patient]]) -> list[list[float]]:
+    """Several scans of one person are no more proof than one."""
+    dice = {one.name: one.dice for one in scored}
+    each = ([dice[patient.name] for patient in person if patient.name in dice] for person in people)
+    return [[round(fmean(region), 4) for region in zip(*scans, strict=True)] for scans in each if scans]
