@@ -110,7 +110,7 @@ def test_signed_off_corrections_fine_tune_a_model_that_can_be_imported(cohort, t
         (["--minutes", "nan"], "--minutes"),
         (["--patch", 50], "multiple of 32"),
         (["--hold-out", 3], "leaves none"),
-        (["--from", "accurate"], "can be trained"),
+        (["--from", "cascade"], "not installed"),
         (["--from", "unet", "--model", "pixelnet"], "not a pixelnet"),
         (["--resume"], "no run to resume"),
         (["--fold", 3, 2], "--fold takes"),
@@ -119,7 +119,7 @@ def test_signed_off_corrections_fine_tune_a_model_that_can_be_imported(cohort, t
     ],
 )
 def test_a_run_that_cannot_start_names_the_cause_and_leaves_no_images(cohort, tmp_path, capsys, words, cause):
-    assert run("train", cohort, "--out", tmp_path, *words) == 2
+    assert run("train", cohort, "--out", tmp_path, "--steps", 1, *SMALL, *words) == 2
     assert cause in capsys.readouterr().err
     assert not list(tmp_path.glob("[!.]*"))
 

@@ -11,6 +11,7 @@ from brats_viewer.core.errors import InputError
 from brats_viewer.core.labels import Compartment
 from brats_viewer.segmentation.metrics import score_regions
 from brats_viewer.segmentation.models.checkpoints import file_content
+from brats_viewer.segmentation.models.library import card_in
 from brats_viewer.segmentation.networks.unet import UNet
 from brats_viewer.training.segmentation import lesions
 from brats_viewer.training.segmentation.augmentation import augmented
@@ -143,6 +144,15 @@ def test_a_short_run_claims_only_the_patients_that_it_saw_and_adds_the_cavity(la
     assert len(card.studies_seen) == 2
     assert "too short to see more than 2 of its 5" in told[-1]
     assert [region.key for region in card.settings.outputs] == ["whole", "core", "enhancing", "cavity"]
+
+
+@pytest.mark.parametrize(
+    ("dice", "proven"), [([0.95], False), ([0.95] * 4, False), ([0.7] * 9, False), ([0.9] * 5, True)]
+)
+def test_it_takes_several_people_to_prove_a_model(tmp_path, dice, proven):
+    details = {"network": "unet", "dice": {f"Patient {n}": [score] * 3 for n, score in enumerate(dice)}}
+    (tmp_path / "site.safetensors").write_bytes(file_content(UNet((8, 8, 8, 8)).state_dict(), details))
+    assert card_in(tmp_path / "site.safetensors", "site").is_unproven is not proven
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from brats_viewer.segmentation.cleaning import Step
 CARDS_FILE = RESOURCES / "models" / "cards.json"
 UNVERSIONED = "not stated"
 _USABLE_DICE = 0.8  # of the whole tumour; every built-in network is well above it
+_FEWEST_SCORED = 5  # people; the mean of fewer is mostly luck
 
 
 class Network(StrEnum):
@@ -137,8 +138,8 @@ class Card:
 
     @property
     def is_unproven(self) -> bool:
-        """Trained at a site, and not shown to work on patients that it never saw."""
-        return self.imported and not (self.dice and self.mean_dice[0] >= _USABLE_DICE)
+        """Trained at a site, and not shown to work on several patients that it never saw."""
+        return self.imported and not (len(self.dice) >= _FEWEST_SCORED and self.mean_dice[0] >= _USABLE_DICE)
 
     @property
     def dice_text(self) -> str:

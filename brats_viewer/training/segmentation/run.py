@@ -221,7 +221,7 @@ def _finish(
 def _settings(recipe: Recipe) -> dict[str, Any]:
     """Written into the model, so that its masks stay the same when a later release changes the shipped model's."""
     shipped = built_in_texts()[recipe.network]["settings"]
-    return {key: shipped[key] for key in ("thresholds", "search", "clean_up")}
+    return {key: value for key, value in shipped.items() if key not in ("architecture", "outputs")}  # the tensors tell
 
 
 def _dice_by_person(scored: list[Scored], people: list[list[Patient]]) -> list[list[float]]:
