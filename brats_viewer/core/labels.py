@@ -57,7 +57,7 @@ _DEFINITIONS = {
     Compartment.ENHANCING: _Definition("Enhancing tumour", "#ffb000", ("C113842", "NCIt", "Enhancing Lesion")),
     Compartment.NECROSIS: _Definition("Necrosis / non-enhancing", "#dc267f", ("6574001", "SCT", "Necrosis")),
     Compartment.OEDEMA: _Definition("Oedema", "#56b4e9", ("79654002", "SCT", "Edema")),
-    Compartment.CAVITY: _Definition("Resection cavity", "#a8e6a1", ("2483006", "SCT", "Cavity")),
+    Compartment.CAVITY: _Definition("Resection cavity", "#a8e6a1", ("245849007", "SCT", "Post-surgical anatomy")),
 }
 
 
