@@ -48,6 +48,12 @@ class Results:
         return self.snapshot.clinical.age_years if name == AGE else self.features[name]
 
 
+def volumes_of(snapshot: Snapshot, findings: Findings) -> TumourVolumes:
+    """As far as the scans of `snapshot` show them. Its `findings` tell whether the tumour is cut off."""
+    volumes = snapshot.study.volumes_seen(TumourVolumes.from_counts(count_labels(snapshot.labels)))
+    return replace(volumes, at_least=findings.cut_off)
+
+
 def compute_results(
     snapshot: Snapshot,
     earlier: Results | None = None,
@@ -71,8 +77,7 @@ def compute_results(
                 snapshot.lesion_edits.regrouping,
                 snapshot.known_lesions,
             )
-            volumes = study.volumes_seen(TumourVolumes.from_counts(count_labels(labels)))
-            volumes = replace(volumes, at_least=measurements.findings.cut_off)
+            volumes = volumes_of(snapshot, measurements.findings)
         findings = measurements.findings.as_edited(snapshot.lesion_edits)
     with stopwatch.timing("survival"):
         features, choice = measurements.features, snapshot.survival_choice

@@ -77,11 +77,8 @@ def measure(
         return call(tasks.run_all, work, progress=progress)
 
     earlier = earlier if earlier and earlier.anatomy.study is study else None
-    box, crop = _tumour_crop(study, labels)
-    seen = study.volumes_seen(TumourVolumes.from_counts(count_labels(crop)))
+    box, crop, seen = _tumour_as_seen(study, labels)
     is_divided = seen.enhancing_ml is not None
-    if not is_divided:
-        crop[crop != 0] = Compartment.OEDEMA
     anatomy = _extended(earlier.anatomy, box, run_all) if earlier else _anatomy(study, box, run_all)
     features: Features = dict.fromkeys(CATALOGUE)
     regions = {}
@@ -121,6 +118,30 @@ def measure(
     if study.pose.in_doubt:
         features |= dict.fromkeys(_NEED_ORIENTATION)
     return Measurements(features, _as_scanned(findings, study, crop, origin), anatomy, regions)
+
+
+def measure_lesions(
+    study: Study,
+    labels: np.ndarray,
+    regrouping: Regrouping,
+    known_lesions: tuple[Footprint, ...],
+    progress: Progress = no_progress,
+    call: Caller = call_here,
+) -> Findings:
+    """The findings of `measure`, which has the same arguments, without locations. It takes a fraction of the time."""
+    box, crop, seen = _tumour_as_seen(study, labels)
+    context = Context(None, _slicing(study, seen.enhancing_ml is not None), regrouping, known_lesions)
+    work: list[_Task] = [partial(find_lesions, *_with_cavity(labels, box, crop), context)]
+    return _as_scanned(call(tasks.run_all, work, progress=progress)[0], study, crop, corner(box))
+
+
+def _tumour_as_seen(study: Study, labels: np.ndarray) -> tuple[Box, np.ndarray, TumourVolumes]:
+    """Scans without contrast do not tell the compartments apart, so all of the tumour then has one label."""
+    box, crop = _tumour_crop(study, labels)
+    seen = study.volumes_seen(TumourVolumes.from_counts(count_labels(crop)))
+    if seen.enhancing_ml is None:
+        crop[crop != 0] = Compartment.OEDEMA
+    return box, crop, seen
 
 
 def _tumour_crop(study: Study, labels: np.ndarray) -> tuple[Box, np.ndarray]:

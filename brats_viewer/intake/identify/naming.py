@@ -238,6 +238,12 @@ def visit_in_name(name: str) -> Visit:
     return Visit(patient[0] if patient else "", date=time_point[0] if time_point else "")
 
 
+def person_in_id(patient_id: str) -> str:
+    """Without the time point that the public collections append, and in lower case."""
+    pattern = r"(brats-[a-z]{3,4}-\d+)-\d+|(upenn-gbm-\d+)_\d\d|(ucsf-pdgm-\d+)_fu\d+d"
+    return re.sub(f"^(?:{pattern})$", r"\1\2\3", patient_id.casefold())
+
+
 def clinical_from_id(patient_id: str) -> Clinical:
     """The public collections' ids tell scans after treatment, and the challenges that are not about adult glioma."""
     diagnoses = {"brats-men": "Meningioma", "brats-met": "Metastasis", "brats-ped": "Paediatric tumour"}
