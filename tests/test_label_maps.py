@@ -274,6 +274,19 @@ def test_the_mapping_is_shown_and_stored(patient, tmp_path, capsys):
     assert bv.stored_case(journal.case.study).mask.segmentation.mapping == ((1, 1), (2, 2), (4, 4))
 
 
+def test_predictions_are_scored_in_their_own_numbering_and_poor_ones_count(tmp_path, capsys):
+    (predictions := tmp_path / "predictions").mkdir()
+    for number, values in enumerate([numbered(2, 1, 3)[::-1], numbered(2, 1, 3)]):
+        name = f"BraTS-GLI-0000{number}-000"
+        write_patient(tmp_path / "cohort" / name, seed=number)
+        save(predictions / f"{name}.nii.gz", values)
+    assert main(["segmentation", "evaluate", str(tmp_path / "cohort"), "--predictions", str(predictions)]) == 0
+    printed = capsys.readouterr().out
+    dice = {line.split()[0]: line.split()[1:4] for line in printed.splitlines() if line.startswith("BraTS")}
+    assert dice == {"BraTS-GLI-00000-000": ["0.000"] * 3, "BraTS-GLI-00001-000": ["1.000"] * 3}
+    assert "read as 1=oedema, 2=necrosis, 3=enhancing" in printed
+
+
 def test_a_segmentation_from_dcmqi(real_data):
     file = read_segmentation(real_data / "dicom" / "ReMIND_seg.dcm", None)
     voxels = pydicom.dcmread(real_data / "dicom" / "ReMIND_seg.dcm").pixel_array.sum()

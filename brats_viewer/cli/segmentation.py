@@ -7,11 +7,11 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from brats_viewer.cli.label_options import add_labels_option
 from brats_viewer.cli.model_options import add_device_option, add_model_options, chosen_model
 from brats_viewer.cli.parsers import command_parser
 from brats_viewer.cli.progress_bar import progress_bar, tell
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.label_schemes import SCHEMES
 from brats_viewer.segmentation.models.library import AUTO, installed_card
 from brats_viewer.training.segmentation.recipe import DEFAULT_MINUTES, NETWORKS, Recipe
 
@@ -50,7 +50,7 @@ def main(words: list[str]) -> int:
     add_model_options(scoring)
     add = scoring.add_argument
     add("--predictions", metavar="DIR", type=Path, help="score these masks, named after the patients, not a model")
-    add("--prediction-labels", metavar="SCHEME", type=str.lower, choices=SCHEMES, help="their numbering")
+    add_labels_option(scoring, "those masks", "--prediction-labels")
     add("--out", metavar="CSV", type=Path, help=f"write the table to this file, or to {_SCORES_FILE} in this folder")
     add("--overwrite", action="store_true", help="replace that file")
     scoring.set_defaults(run=_evaluate)
@@ -70,8 +70,7 @@ def _add_patients(parser: argparse.ArgumentParser) -> None:
     cohort_help = "folder with a folder for each patient, holding the scans and one label map"
     source.add_argument("cohort", metavar="COHORT", type=Path, nargs="?", help=cohort_help)
     source.add_argument("--signed-off", action="store_true", help="instead, the cases signed off in the window")
-    schemes = f"the label maps' numbering, where it cannot be told: {', '.join(SCHEMES)}"
-    parser.add_argument("--labels", metavar="SCHEME", type=str.lower, choices=SCHEMES, help=schemes)
+    add_labels_option(parser, "the patients' label maps")
 
 
 def _patients(arguments: argparse.Namespace) -> list["Patient"]:
@@ -133,7 +132,7 @@ def _evaluate(arguments: argparse.Namespace) -> None:
     scored = list(evaluation.evaluate(in_turn(), segmenter, tell))
     if not scored:
         raise InputError("None of the patients could be scored.")
-    print(*evaluation.table_lines(scored), sep="\n")
+    print(*evaluation.table_lines(scored), *evaluation.mapping_lines(scored), sep="\n")
     if len(scored) < len(patients):
         print(f"{len(patients) - len(scored)} of {len(patients)} patients could not be scored, and are not counted.")
     if not arguments.predictions:

@@ -2,18 +2,21 @@
 
 import re
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, median, stdev
 
 from brats_viewer.core.errors import InputError
+from brats_viewer.core.label_schemes import label_word, spelled_out
 from brats_viewer.core.labels import NESTED_REGIONS
 from brats_viewer.core.segmentation import Segmentation
 from brats_viewer.core.study import Study
 from brats_viewer.intake.formats import EXTENSION
 from brats_viewer.intake.identify.file_series import stem_of
 from brats_viewer.intake.label_maps.loading import load_label_map
+from brats_viewer.intake.label_maps.question import AmbiguousLabels
 from brats_viewer.segmentation.inference import choose_device
 from brats_viewer.segmentation.metrics import Scores, score_regions
 from brats_viewer.segmentation.models.cards import short_fingerprint
@@ -41,12 +44,13 @@ _CELL = 7
 
 @dataclass(frozen=True)
 class Scored:
-    """`study` is the `short_fingerprint`, and `seconds` the time that the mask took."""
+    """`study` is the `short_fingerprint`, `seconds` the time that the mask took, and `mapping` the mask's."""
 
     name: str
     study: str
     regions: dict[str, Scores]
     seconds: float
+    mapping: tuple[tuple[int, int], ...] = ()
 
     @property
     def dice(self) -> list[float]:
@@ -73,25 +77,55 @@ def from_folder(folder: Path, scheme: str | None) -> Segmenter:
         elif (path / "segmentation.nii.gz").is_file():
             masks.setdefault(path.name.casefold(), []).append(path / "segmentation.nii.gz")
 
+    read_as: dict[int, set[int]] = {}
+
     def segmentation(name: str, study: Study) -> Segmentation:
         found = masks.get(name.casefold(), [])
         if len(found) != 1:
             raise InputError(f"{folder} holds {len(found) or 'no'} masks of that name.")
-        return load_label_map(found[0], study, scheme)
+        try:
+            mask = load_label_map(found[0], study, scheme)
+        except AmbiguousLabels as question:
+            # The images confirm little of a poor mask, and leaving it out would flatter the rest.
+            if any(each.name or len(read_as.get(each.value, ())) != 1 for each in question.values):
+                raise AmbiguousLabels(str(question).replace("--labels", "--prediction-labels")) from question
+            as_the_others = {each.value: label_word(*read_as[each.value]) for each in question.values}
+            return load_label_map(found[0], study, as_the_others)
+        for value, label in mask.mapping:
+            read_as.setdefault(value, set()).add(label)
+        return mask
 
     return segmentation
 
 
 def evaluate(patients: Iterable[Patient], segmenter: Segmenter, tell: Tell) -> Iterator[Scored]:
+    """A mask whose numbering cannot be told is tried again at the end, when the others may have shown it."""
+
     def score(patient: Patient) -> Scored:
         study, reference = patient.read()
         began = time.perf_counter()
-        found = segmenter(patient.name, study).labels
+        found = segmenter(patient.name, study)
         seconds = time.perf_counter() - began
-        regions = score_regions(found.full(reference.shape), reference)
-        return Scored(patient.name, short_fingerprint(study.fingerprint), regions, seconds)
+        regions = score_regions(found.labels.full(reference.shape), reference)
+        return Scored(patient.name, short_fingerprint(study.fingerprint), regions, seconds, found.mapping)
 
-    return (scored for _, scored in usable(patients, score, tell))
+    put_off: list[Patient] = []
+
+    def score_or_put_off(patient: Patient) -> Scored | None:
+        try:
+            return score(patient)
+        except AmbiguousLabels:
+            put_off.append(patient)
+            return None
+
+    yield from (scored for _, scored in usable(patients, score_or_put_off, tell) if scored)
+    yield from (scored for _, scored in usable(put_off, score, tell))
+
+
+def mapping_lines(scored: list[Scored]) -> list[str]:
+    """How the values of masks made elsewhere were read."""
+    counts = Counter(one.mapping for one in scored if one.mapping)
+    return [f"{count} of the masks read as {spelled_out(dict(mapping))}." for mapping, count in counts.most_common()]
 
 
 def cautions(options: SegmentationOptions, scored: list[Scored]) -> list[str]:
