@@ -45,20 +45,11 @@ def segment(
         raise InputError("The scans hold stray voxels far from the brain. Set their background to zero.")
     progress("Loading the model", 0.05)
     images, ceilings = brain_images(study)
-    has_contrast = Sequence.T1C in images
-    if not has_contrast:  # every network needs that channel, and finds the whole tumour by T2 and FLAIR
+    if Sequence.T1C not in images:  # every network needs that channel, and finds the whole tumour by T2 and FLAIR
         images[Sequence.T1C], ceilings[Sequence.T1C] = images[Sequence.T1], ceilings[Sequence.T1]
     prediction = call(remote.predict, images, ceilings, options, progress=progress)
     progress("Labelling the compartments", 0.95)
-    if not study.shows_oedema:  # only the core is outlined
-        found = prediction.probabilities
-        prediction = replace(prediction, probabilities=found | {Region.WHOLE: found[Region.CORE]})
-    if not has_contrast:
-        found = prediction.probabilities
-        unseen = {region: np.zeros_like(found[region]) for region in (Region.CORE, Region.ENHANCING)}
-        whole = np.maximum.reduce([found[region] for region in NESTED_REGIONS])
-        prediction = replace(prediction, probabilities=found | unseen | {Region.WHOLE: whole})
-    return _labelled(study, images, prediction)
+    return _labelled(study, images, replace(prediction, probabilities=_visible(study, prediction.probabilities)))
 
 
 def brain_images(study: Study) -> tuple[dict[Sequence, np.ndarray], dict[Sequence, float]]:
@@ -68,15 +59,23 @@ def brain_images(study: Study) -> tuple[dict[Sequence, np.ndarray], dict[Sequenc
     return images, {sequence: scan.ceiling for sequence, scan in study.scans.items()}
 
 
+def _visible(study: Study, found: dict[Region, np.ndarray]) -> dict[Region, np.ndarray]:
+    """The probabilities `found`, without what the sequences of `study` cannot show."""
+    if not study.shows_oedema:
+        found = found | {Region.WHOLE: found[Region.CORE]}
+    if Sequence.T1C not in study.scans:
+        unseen = {region: np.zeros_like(found[region]) for region in (Region.CORE, Region.ENHANCING)}
+        found = found | unseen | {Region.WHOLE: np.maximum.reduce([found[region] for region in NESTED_REGIONS])}
+    return found
+
+
 def _labelled(study: Study, images: dict[Sequence, np.ndarray], prediction: Prediction) -> Segmentation:
     card, probabilities, box = prediction.card, prediction.probabilities, study.brain_box
     settings = card.settings
     before, notes_before = to_labels(probabilities, settings.clean_up, images)
     after, notes_after = to_labels(probabilities, settings.clean_up_after_surgery, images, with_cavity=True)
     cavity_ml = int(np.count_nonzero(after == Compartment.CAVITY.value)) / 1000
-    if Sequence.T1C not in study.scans:  # the clean-up may have estimated a core
-        for labels in (before, after):
-            labels[Region.WHOLE.voxels_in(labels)] = Compartment.OEDEMA
+    if Sequence.T1C not in study.scans:
         notes_before = notes_after = (UNDIVIDED,)
         cavity_ml = 0.0  # necrosis without its enhancing rim passes for a cavity, which is no sign of surgery
     unproven = [f"The model '{card.name}' has not been shown to work on new patients. Check it all."]

@@ -17,10 +17,9 @@ from brats_viewer.intake.formats import EXTENSION
 from brats_viewer.intake.identify.file_series import stem_of
 from brats_viewer.intake.label_maps.loading import load_label_map
 from brats_viewer.intake.label_maps.question import AmbiguousLabels
-from brats_viewer.segmentation.inference import choose_device
 from brats_viewer.segmentation.metrics import Scores, score_regions
 from brats_viewer.segmentation.models.cards import short_fingerprint
-from brats_viewer.segmentation.models.plan import plan_for
+from brats_viewer.segmentation.models.library import installed_card
 from brats_viewer.segmentation.options import SegmentationOptions
 from brats_viewer.segmentation.pipeline import segment
 from brats_viewer.training.segmentation.patients import Patient, Tell, usable
@@ -130,14 +129,10 @@ def mapping_lines(scored: list[Scored]) -> list[str]:
 
 def cautions(options: SegmentationOptions, scored: list[Scored]) -> list[str]:
     """A model scores too well on the patients that it was trained on."""
-    lines = []
-    for card in plan_for(options.model, choose_device(options.device)).shares:
-        if seen := [one.name for one in scored if one.study in card.studies_seen]:
-            lines.append(f"{card.name} was trained on these, so their scores are too good: {', '.join(seen)}.")
-        lines.append(
-            f"The scores hold only for patients outside the training data of {card.name}. {card.training_data}"
-        )
-    return lines
+    card, lines = installed_card(options.model), []
+    if seen := [one.name for one in scored if one.study in card.studies_seen]:
+        lines.append(f"{card.name} was trained on these, so their scores are too good: {', '.join(seen)}.")
+    return [*lines, f"The scores hold only for patients outside the training data of {card.name}. {card.training_data}"]
 
 
 def summary(scored: list[Scored]) -> dict[str, list[float | None]]:
