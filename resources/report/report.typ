@@ -111,7 +111,9 @@
 
   #if data.planes.len() > 0 [
     #pictures(data.planes, 3, width: 100% * scale * scale)
-    #small[Radiological convention: the patient’s left is on the right of the picture.]
+    #small(if data.planes.first().doubt == "" [
+      Radiological convention: the patient’s left is on the right of the picture.
+    ] else [Which side of the pictures is the patient’s left is not known.])
   ]
   #v(0.5em)
   #if data.survival.hidden { block(width: 60%, measurements) } else {
