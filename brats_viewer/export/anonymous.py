@@ -75,7 +75,7 @@ def deidentified(results: Results) -> Results:
 
 
 def can_hide_face(study: Study) -> bool:
-    """Whether the study's brain mask is the brain alone. Showing a face cannot be undone, so a skull is sought twice."""
+    """Whether the study's brain mask is the brain alone. A face must not show, so a skull is sought twice."""
     if study.has_skull:
         return SKULL_REMOVED in study.preparation
     box = study.brain_box

@@ -36,6 +36,7 @@ def result_row(results: Results) -> dict[str, object]:
         "age": patient["age_years"],
         **{key: patient[key] for key in ("sex", "resection", "postoperative", "diagnosis", "idh", "mgmt")},
         **{f"{region}_ml": volume for region, volume in content["volumes_ml"].items()},
+        "volumes_at_least": content["volumes_at_least"],
         "lesions": len(content["lesions"]),
         "measurable_lesions": None if results.volumes.enhancing_ml is None else measurable,
         "long_diameter_mm": long_mm,
