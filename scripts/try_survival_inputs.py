@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from brats_viewer.survival.curves import class_index
 from brats_viewer.survival.inputs import DEFAULT_INPUTS
 from brats_viewer.training.survival.evaluation import Evaluation, cohorts_left_out, evaluate
 from brats_viewer.training.survival.fitting import Candidates, SurvivalRecipe
@@ -84,8 +85,5 @@ if __name__ == "__main__":
 
     for names in (DEFAULT_INPUTS, ("age",)):
         result = left_out(patients, *names)
-        right = result.probabilities[0].argmax(axis=1) == patients.classes
-        likeliest = np.mean([right[(patients.cohorts == name) & patients.class_is_known].mean() for name in cohorts])
-        print(
-            f"{names}: the median's class is right for {result.mean('accuracy'):.3f}, the likeliest for {likeliest:.3f}"
-        )
+        by_median = replace(result, classes=class_index(result.days)).mean("accuracy")
+        print(f"{names}: the likeliest class is right for {result.mean('accuracy'):.3f}, the median's {by_median:.3f}")

@@ -48,7 +48,7 @@ def test_the_files_of_analyze(patient):
     assert float(features["et_t1c_original_firstorder_Mean"]) > 300
     first_page = pdf_pages(out / "report.pdf")[0]
     assert f"Whole tumour {result['volumes_ml']['whole']:.1f} mL" in first_page
-    assert f"Median {result['survival']['median_days']} days" in first_page
+    assert f"{result['survival']['p_alive_12_months']:.0%} alive at 12 months" in first_page
     assert "untreated glioblastoma in an adult" in first_page
     assert "Not a medical device" in first_page
 

@@ -2,6 +2,7 @@
 
 import json
 import runpy
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from brats_viewer.survival.inputs import Subject
 from brats_viewer.survival.library import load_model
 from brats_viewer.tables.clinical import parse_age
 from brats_viewer.text import survival as survival_text
+from tests.survival_data import made_up, write_table
 
 TYPICAL = TumourVolumes(enhancing_ml=20, necrosis_ml=10, oedema_ml=50)
 
@@ -85,11 +87,38 @@ def test_every_input_moves_the_estimate():
     assert median(features={"core_foci": 2}) < median(features={"core_foci": 1}) == median()
 
 
+def test_a_biopsy_moves_it_little_and_says_so():
+    biopsy, subtotal = estimate(resection="biopsy"), estimate(resection="str")
+    assert np.log(biopsy.alive[12]) / np.log(subtotal.alive[12]) == pytest.approx(1.5, abs=0.01)
+    assert "biopsy only is held back" in " ".join(survival_text.console_lines(biopsy))
+    assert "held back" not in " ".join(survival_text.console_lines(subtotal))
+
+
+@pytest.mark.parametrize(("diagnosis", "conditional"), [("", True), ("GBM?", True), ("Glioblastoma", False)])
+def test_it_is_conditional_until_the_diagnosis_is_given(diagnosis, conditional):
+    given = estimate(diagnosis=diagnosis, resection="gtr")
+    for make in (survival_text.console_lines, survival_text.json_fields, survival_text.report_content):
+        assert ("If this is a newly diagnosed glioblastoma" in str(make(given))) == conditional
+        assert "untreated" not in str(make(given))
+
+
+def test_nothing_is_said_beyond_the_follow_up(tmp_path):
+    patients = made_up(200)
+    patients = replace(patients, days=patients.days.clip(1, 500), died=patients.days < 500)
+    table = write_table(tmp_path / "t.csv", patients)
+    assert main(["survival", "train", str(table), "--repeats", "1", "--name", "brief"]) == 0
+    given = estimate(age_years=30, model="brief")
+    fields = survival_text.json_fields(given)["survival"]
+    assert (fields["median_days"], fields["p_alive_24_months"]) == (None, None)
+    assert fields["p_alive_12_months"] > 0.5
+    assert "Median beyond the follow-up" in survival_text.median_sentence(given)
+
+
 def test_the_drivers_are_this_patients():
     old = estimate(age_years=82, mgmt="methylated")
     shortened, lengthened = survival_text.driver_sentences(old)
-    assert shortened.startswith("Shorter than typical, given age 82 (−")
-    assert lengthened.startswith("Longer than typical, given methylated MGMT (+")
+    assert shortened.startswith("Lowered by age 82 (about ")
+    assert lengthened.startswith("Raised by methylated MGMT (about ")
     typical_age = estimate(age_years=typical_features("default")["age"], mgmt="methylated")
     assert old.drivers[0].days == pytest.approx(typical_age.median_days - old.median_days, abs=5)
 
@@ -102,10 +131,17 @@ def test_the_drivers_are_this_patients():
 )
 def test_an_estimate_agrees_with_itself(age, resection, mgmt, volumes):
     given = estimate(volumes, age_years=age, resection=resection, mgmt=mgmt)
-    median, (early, late) = given.median_days, given.quartile_days
-    assert given.survival_class == ("short" if median < 300 else "mid" if median <= 450 else "long")
-    assert early < median <= (late or np.inf)
-    assert median == DAYS[-1] or np.interp(median, DAYS, given.curve) == pytest.approx(0.5, abs=0.01)
+    median, (early, late) = given.median_days or np.inf, given.quartile_days
+    assert given.probabilities[given.survival_class] == max(given.probabilities.values())
+    percent, sentence = survival_text.percentages(given)[given.survival_class], survival_text.class_sentence(given)
+    assert f"is {given.survival_class} (" in sentence
+    assert sentence.endswith(f"at {percent}%.")
+    assert sentence.startswith("No class is more likely than not") == (percent <= 50)
+    if percent > 51:
+        assert given.survival_class == ("short" if median < 300 else "mid" if median <= 450 else "long")
+    assert list(given.alive.values()) == pytest.approx(np.interp([365.25, 730.5], DAYS, given.curve))
+    assert (early or 0) < median <= (late or np.inf)
+    assert median == np.inf or np.interp(median, DAYS, given.curve) == pytest.approx(0.5, abs=0.01)
     assert sum(given.probabilities.values()) == pytest.approx(1)
     assert min(given.probabilities.values()) >= 0
     assert sum(survival_text.percentages(given).values()) == 100
@@ -117,7 +153,7 @@ def test_a_demonstration_is_labelled_and_stays_out_of_the_report(name, features)
     given = estimate(features=typical_features(name), model=name)
     assert "only a demonstration" in " ".join(survival_text.console_lines(given))
     assert survival_text.json_fields(given)["survival"]["demonstration"]
-    assert survival_text.report_content(given).keys() == {"hidden", "withheld"}
+    assert survival_text.report_content(given).keys() == {"hidden", "withheld", "not_signed"}
 
 
 def evaluated(folder, *words):

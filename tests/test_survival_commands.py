@@ -82,6 +82,13 @@ def test_predict_replaces_no_other_file(table, tmp_path):
     assert ((tmp_path / "notes.csv").read_text(), table.read_bytes()) == ("mine", before)
 
 
+def test_predictions_with_the_first_columns_are_replaced(table, tmp_path):
+    first = "id,class,median_days,p_short,p_mid,p_long,lower_quartile_days,upper_quartile_days,model,note"
+    (tmp_path / "out.csv").write_text(f"{first}\n", newline="")
+    assert survival("predict", table, "--out", tmp_path / "out.csv") == 0
+    assert (tmp_path / "out.csv").read_text().startswith(f"{first},class_probability,")
+
+
 def test_predict_needs_neither_scikit_learn_nor_torch(table, tmp_path):
     code = "import sys; from brats_viewer.cli import main; main(sys.argv[1:])"
     code += "; assert not {'sklearn', 'torch'} & set(sys.modules)"
@@ -172,7 +179,8 @@ def test_a_model_from_a_full_cohort_is_no_demonstration_and_is_reported(table, p
     assert load_model("ours").card.definitions["et_mm3"].unit == "mm³"
     results = analyze(patient, tmp_path / "out", mask=patient / "case_seg.nii.gz", age=80, survival_model="ours")
     assert (results.survival.median_days, results.survival.demonstration) == (147, False)
-    assert "The method gives 147 days" in " ".join(pdf_pages(tmp_path / "out" / "report.pdf"))
+    assert "Model “ours”" in " ".join(pdf_pages(tmp_path / "out" / "report.pdf"))
+    assert results.survival.class_probability == max(results.survival.probabilities.values())
     assert predicted(tmp_path, f"{HEADER}\nA,80,,1,9000,400", "--survival-model", "ours")[0]["median_days"] == "147"
 
 

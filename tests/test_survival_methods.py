@@ -77,6 +77,18 @@ def test_cox_recovers_known_hazards_despite_censoring():
     np.testing.assert_allclose(curve[:60], np.exp(-DAYS[:60] / 400), atol=0.04)
 
 
+def test_cox_holds_back_an_input_that_only_one_cohort_shows():
+    patients = replace(made_up(300, noise=1), cohorts=np.repeat(["a", "b", "c"], 100))
+    for rows, is_held in ((slice(0, 20), True), (slice(0, 300, 15), False)):
+        values, days = patients.values.copy(), patients.days.copy()
+        values[:, 2] = 0
+        values[rows, 2], days[rows], values[290:, 2] = 1, days[rows] / 2, np.nan
+        predictor = fitted("cox", replace(patients, values=values, days=days))
+        ratio = np.exp(np.diff(predictor.predict(np.array([[60.0, 0, 0], [60, 0, 1]])).risk)).item()
+        assert ratio == pytest.approx(1.5) if is_held else ratio > 4
+        assert predictor.fit.weights["shrunk"].tolist() == [False, False, is_held]
+
+
 def test_cox_agrees_with_lifelines_with_strata_and_ties():
     lifelines, pandas = pytest.importorskip("lifelines"), pytest.importorskip("pandas")
     patients = made_up(300, noise=2, censored=0.3)
@@ -163,7 +175,13 @@ def test_metrics_agree_with_their_definitions():
         patients.rows(np.arange(4)), days=np.array([100.0, 200, 400, 500]), died=np.array([1, 0, 1, 0], bool)
     )
     guess = np.array([110.0, 900, 460, 600])
-    scores = dict(zip(metrics.METRICS, metrics.scores(four, guess, -guess, np.full((4, 3), 1 / 3)), strict=True))
+    scores = dict(
+        zip(
+            metrics.METRICS,
+            metrics.scores(four, guess, -guess, class_index(guess), np.full((4, 3), 1 / 3)),
+            strict=True,
+        )
+    )
     assert [scores[name] for name in ("accuracy", "mse", "gap_short")] == pytest.approx([2 / 3, 1850, 1 / 3 - 1 / 4])
 
 

@@ -15,7 +15,7 @@ def drivers_of(model: Model, subject: Subject, values: np.ndarray, seen: np.ndar
     """The strongest first. `values` and `seen` are what the predictor takes for `subject`."""
     inputs = model.predictor.inputs
     known = zip(inputs, ~np.isnan(values), strict=True)
-    causes = np.array([_cause(model, subject, name) if is_known else "" for name, is_known in known], str)
+    causes = np.array([cause_of(model, subject, name) if is_known else "" for name, is_known in known], str)
     distinct = list(dict.fromkeys(filter(None, causes.tolist())))
     trials = np.array([values, *(np.where(causes == cause, np.nan, values) for cause in distinct)])
     days, risk, curves = model.predictor.predict(trials, seen)
@@ -31,7 +31,8 @@ def drivers_of(model: Model, subject: Subject, values: np.ndarray, seen: np.ndar
     return tuple(drivers)
 
 
-def _cause(model: Model, subject: Subject, name: str) -> str:
+def cause_of(model: Model, subject: Subject, name: str) -> str:
+    """In words, the value that `subject` has for the input `name`."""
     clinical = subject.clinical
     if name == "age":
         return f"age {int(clinical.age_years or 0)}"

@@ -11,8 +11,17 @@ from brats_viewer.core.labels import TumourVolumes
 from brats_viewer.core.study import Sequence, Study
 from brats_viewer.runtime.worker import Caller, call_here
 from brats_viewer.survival.choice import SurvivalChoice
-from brats_viewer.survival.curves import CLASSES, class_index, class_shares, days_until, known_days
-from brats_viewer.survival.drivers import drivers_of
+from brats_viewer.survival.curves import (
+    CLASSES,
+    MILESTONE_MONTHS,
+    MONTH_DAYS,
+    class_index,
+    class_shares,
+    days_until,
+    known_days,
+    share_alive,
+)
+from brats_viewer.survival.drivers import cause_of, drivers_of
 from brats_viewer.survival.images import small_image
 from brats_viewer.survival.inputs import Subject, input_values, stacked_images
 from brats_viewer.survival.library import load_model
@@ -58,7 +67,7 @@ def explained_estimate(model: Model, subject: Subject, call: Caller = call_here)
     if reason := reason_to_withhold(model, subject, values[0]):
         return Withheld(reason)
     seen = model.predictor.convolved(stacked_images([subject]), call)
-    return replace(_read_off(model, values, seen)[0], drivers=drivers_of(model, subject, values[0], seen))
+    return replace(_read_off(model, [subject], values, seen)[0], drivers=drivers_of(model, subject, values[0], seen))
 
 
 def estimates(model: Model, subjects: list[Subject]) -> list[SurvivalEstimate | Withheld]:
@@ -66,20 +75,39 @@ def estimates(model: Model, subjects: list[Subject]) -> list[SurvivalEstimate | 
     values = input_values(subjects, model.predictor.inputs)
     reasons = [reason_to_withhold(model, subject, row) for subject, row in zip(subjects, values, strict=True)]
     rows = [row for row, reason in enumerate(reasons) if reason is None]
-    given = iter(_read_off(model, values[rows], None) if rows else [])
+    given = iter(_read_off(model, [subjects[row] for row in rows], values[rows], None) if rows else [])
     return [Withheld(reason) if reason else next(given) for reason in reasons]
 
 
-def _read_off(model: Model, values: np.ndarray, seen: np.ndarray | None) -> list[SurvivalEstimate]:
+def _read_off(
+    model: Model, subjects: list[Subject], values: np.ndarray, seen: np.ndarray | None
+) -> list[SurvivalEstimate]:
     days, _, curves = model.predictor.predict(values, seen)
-    classes = class_index(days)
-    curves = model.class_curves[classes] if curves is None else curves
+    if curves is None:
+        curves = model.class_curves[class_index(days)]
     early, late = (
         [None if np.isnan(day) else round(day) for day in days_until(curves, s).tolist()] for s in (0.75, 0.25)
     )
-    shares = [dict(zip(CLASSES, row, strict=True)) for row in class_shares(curves).tolist()]
-    medians = known_days(days)
+    shares, medians = class_shares(curves), known_days(days)
+    followed = [months for months in MILESTONE_MONTHS if months * MONTH_DAYS <= model.follow_up_days]
+    alive = {months: share_alive(curves, months * MONTH_DAYS).tolist() for months in followed}
     return [
-        SurvivalEstimate(CLASSES[classes[row]], medians[row], (early[row], late[row]), shares[row], curves[row], model)
-        for row in range(len(days))
+        SurvivalEstimate(
+            survival_class=CLASSES[shares[row].argmax()],
+            median_days=medians[row],
+            quartile_days=(early[row], late[row]),
+            probabilities=dict(zip(CLASSES, shares[row].tolist(), strict=True)),
+            alive={months: alive[months][row] if months in alive else None for months in MILESTONE_MONTHS},
+            diagnosed=bool(subject.clinical.diagnosis.strip()) and "?" not in subject.clinical.diagnosis,
+            untested=_untested(model, subject, values[row]),
+            curve=curves[row],
+            source=model,
+        )
+        for row, subject in enumerate(subjects)
     ]
+
+
+def _untested(model: Model, subject: Subject, values: np.ndarray) -> tuple[str, ...]:
+    """An unknown value, and the absence of a finding, are what the other cohorts have too."""
+    present = (name for name in model.shrunk_inputs if abs(values[model.predictor.inputs.index(name)]) > 0)
+    return tuple(dict.fromkeys(cause_of(model, subject, name) for name in present))

@@ -26,7 +26,7 @@ def reason_ineligible(subject: Subject) -> str | None:
     """Why `subject` is not an adult with a new, enhancing glioblastoma: no model learns from or speaks of another."""
     clinical, volumes = subject.clinical, subject.volumes
     if clinical.postoperative:
-        return "The scan is marked as post-operative, and the model knows only untreated tumours."
+        return "The scan is marked as post-operative, and the model knows only scans made before surgery."
     if clinical.other_diagnosis:
         return f"The diagnosis is given as “{clinical.diagnosis}”, and the model knows only glioblastoma."
     if clinical.idh == "mutant":

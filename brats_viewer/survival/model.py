@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from brats_viewer.survival.curves import DAYS
 from brats_viewer.survival.inputs import OPTIONAL_INPUTS, Definition
 from brats_viewer.survival.predictor import DEEP_FEATURES, Predictor
 
@@ -16,12 +17,13 @@ FULL_COHORT = 100
 class Validation:
     """How it scored in left-out cohorts, or else in cross-validation; each pair is the model's and age alone's.
 
-    `optimistic` is set when a paper chose its features on some of the same patients.
+    `optimistic` is set when a paper chose its features on some of the same patients. `accuracy` is None for a
+    Cox model of the first format, whose accuracy was of the median's class and not of the most probable one.
     """
 
     other_cohorts: bool
     optimistic: bool
-    accuracy: tuple[float, float]
+    accuracy: tuple[float, float] | None
     concordance: tuple[float, float]
 
 
@@ -52,6 +54,18 @@ class Model:
     name: str = ""
 
     @cached_property
+    def follow_up_days(self) -> float:
+        """Its curves say nothing after its patients' last death, unless nobody was left by then."""
+        return DAYS[-1] if self.cohort_curve[-1] == 0 else DAYS[self.cohort_curve.argmin()]
+
+    @cached_property
+    def shrunk_inputs(self) -> list[str]:
+        """Those whose effect was cut down, because only one of its cohorts could show it."""
+        return [
+            self.predictor.inputs[column] for column in np.flatnonzero(self.predictor.fit.weights.get("shrunk", ()))
+        ]
+
+    @cached_property
     def measured_inputs(self) -> list[str]:
         """Those that a patient is expected to have."""
         return [name for name in self.predictor.inputs if name not in (*OPTIONAL_INPUTS, *DEEP_FEATURES)]
@@ -68,19 +82,27 @@ class Driver:
 
 @dataclass(frozen=True)
 class SurvivalEstimate:
-    """The class is the one that `median_days` falls in, so that the two never disagree.
+    """The class is the most probable one. `alive` is the chance of being alive after each of `MILESTONE_MONTHS`.
 
-    Half of such patients die between the two `quartile_days`; they and the median are None beyond the follow-up.
-    `curve` is the probability of being alive at `curves.DAYS`.
+    Half of such patients die between the two `quartile_days`; whatever lies beyond the follow-up is None.
+    `curve` is the probability of being alive at `curves.DAYS`. `diagnosed` is whether the user said that this is a
+    glioblastoma, and `untested` has this patient's findings whose effect the model holds back.
     """
 
     survival_class: str
     median_days: int | None
     quartile_days: tuple[int | None, int | None]
     probabilities: dict[str, float]
+    alive: dict[int, float | None]
+    diagnosed: bool
+    untested: tuple[str, ...]
     curve: np.ndarray = field(compare=False, repr=False)
     source: Model = field(compare=False, repr=False)
     drivers: tuple[Driver, ...] = ()
+
+    @property
+    def class_probability(self) -> float:
+        return self.probabilities[self.survival_class]
 
     @property
     def model(self) -> str:

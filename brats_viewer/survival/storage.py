@@ -15,7 +15,7 @@ from brats_viewer.survival.inputs import Definition
 from brats_viewer.survival.model import Model, SurvivalCard, Validation
 from brats_viewer.survival.predictor import Fit, Predictor, Scale
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LARGEST_MB = 500
 _KEY = "brats_viewer_survival"
 
@@ -63,12 +63,15 @@ def read_model(path: Path, name: str) -> Model:
 
 def _model(description: dict, groups: dict[str, dict[str, np.ndarray]], name: str) -> Model:
     inputs, validation = tuple(description["inputs"]), description["validation"]
-    scores = validation["accuracy"], validation["concordance"]
+    outdated = description["format_version"] == 1 and description["kind"] == "cox"
+    accuracy = None if outdated or validation["accuracy"] is None else _pair(validation["accuracy"])
     card = SurvivalCard(
         str(description["title"]),
         str(description["method"]),
         int(description["patients"]),
-        Validation(validation["other_cohorts"], bool(validation["optimistic"]), *map(_pair, scores)),
+        Validation(
+            validation["other_cohorts"], bool(validation["optimistic"]), accuracy, _pair(validation["concordance"])
+        ),
         {name: Definition(*map(str, description["definitions"][name])) for name in inputs},
         {name: _pair(bounds) for name, bounds in description["ranges"].items()},
     )
@@ -92,5 +95,6 @@ def _try_out(model: Model) -> None:
         [model.cohort_curve, model.class_curves, *([] if prediction.curves is None else prediction.curves)]
     )
     whole = len(model.class_curves) == len(CLASSES) and curves.shape[1] == len(DAYS)
+    whole = whole and len(model.predictor.fit.weights.get("shrunk", ())) <= len(model.predictor.inputs)
     if not (whole and np.isfinite(prediction.risk).all() and (np.diff(curves) <= 0).all()):
         raise ValueError("its predictions are not those of a survival model")

@@ -36,12 +36,12 @@ def _is_coded_status(heading: str, cells: Sequence[str]) -> bool:
 
 
 def _is_duration(heading: str, cells: Sequence[str]) -> bool:
-    about = re.search(r"^(?!survival (median|alive|demonstration)).*(surviv|uberleb|\bos\b)", heading)
+    about = re.search(r"^(?!survival (median|class|demonstration)).*(surviv|uberleb|\bos\b)", heading)
     return bool(about) and all(cell[0].isdigit() for cell in cells) and len(set(cells)) > 2
 
 
 _SURVIVAL = r"(os|(overall)?survival)"
-_NOT_PROGRESSION = r"^(?!.*(pfs|progress|recurr|relapse|adverse|survival (alive|demonstration))).*"
+_NOT_PROGRESSION = r"^(?!.*(pfs|progress|recurr|relapse|adverse|p alive|survival demonstration)).*"
 _FLAG = r"(event|status|flag|indicator|observed|yn|yesno)*\??"
 
 DURATION = Fact(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from brats_viewer.core.errors import InputError
 from brats_viewer.runtime.files import write_files
-from brats_viewer.survival.curves import CLASSES
+from brats_viewer.survival.curves import CLASSES, MILESTONE_MONTHS
 from brats_viewer.survival.estimate import Withheld, estimates
 from brats_viewer.survival.inputs import DEFINITIONS, FROM_VOLUMES, VOLUME_HEADINGS
 from brats_viewer.survival.model import Model, SurvivalEstimate
@@ -14,11 +14,14 @@ from brats_viewer.tables.clinical import AGE, CLINICAL_FACTS
 from brats_viewer.tables.columns import NO_CHOICES, ColumnChoices, Columns
 from brats_viewer.tables.ids import read_patient_tables
 from brats_viewer.tables.writer import csv_bytes
+from brats_viewer.text import survival as survival_text
 from brats_viewer.workflows.survival_records import read_ids, read_subjects, table_notes, with_features
 
 MOST_ROWS = 200_000
 HEADER = ("id", "class", "median_days", *(f"p_{name}" for name in CLASSES))
 HEADER += ("lower_quartile_days", "upper_quartile_days", "model", "note")
+_FIRST_COLUMNS = ",".join(HEADER).encode()  # as every release has written them
+HEADER += ("class_probability", *(f"p_alive_{months}_months" for months in MILESTONE_MONTHS), "premise")
 _ROWS_AT_ONCE = 2000
 
 
@@ -63,16 +66,27 @@ def _needed_columns(model: Model, columns: Columns) -> dict[str, int]:
 
 def _cells(model: Model, estimate: SurvivalEstimate | Withheld) -> list[object]:
     if isinstance(estimate, Withheld):
-        return [*[None] * (len(HEADER) - 3), model.name, f"Withheld. {estimate.reason}"]
-    probabilities = [round(estimate.probabilities[name], 8) for name in CLASSES]
-    note = "Only a demonstration of the method." if estimate.demonstration else None
-    return [estimate.survival_class, estimate.median_days, *probabilities, *estimate.quartile_days, model.name, note]
+        said = {"model": model.name, "note": f"Withheld. {estimate.reason}"}
+        return [said.get(name) for name in HEADER[1:]]
+    notes = survival_text.untested_sentences(estimate)
+    if estimate.demonstration:
+        notes.insert(0, "Only a demonstration of the method.")
+    return [
+        estimate.survival_class,
+        estimate.median_days,
+        *(round(estimate.probabilities[name], 8) for name in CLASSES),
+        *estimate.quartile_days,
+        model.name,
+        " ".join(notes),
+        *(chance and round(chance, 8) for chance in (estimate.class_probability, *estimate.alive.values())),
+        survival_text.premise(estimate),
+    ]
 
 
 def _is_ours(out: Path) -> bool:
     """Whether the file is empty or holds earlier predictions, so that nothing is lost with it."""
     try:
         with out.open("rb") as stream:
-            return stream.readline(1000) in (b"", csv_bytes([HEADER]))
+            return stream.readline(1000) in (b"", _FIRST_COLUMNS + b"\n", csv_bytes([HEADER]))
     except OSError:
         return False

@@ -80,7 +80,7 @@
 #let survival-curve(plot, height) = layout(size => {
   set text(0.75em, fill: quiet)
   let (left-room, below) = (2.9em.to-absolute(), 1.4em.to-absolute())
-  let (w, h) = (size.width - left-room - 3mm, height - below)
+  let (w, h) = (size.width - left-room - 6mm, height - below)
   let x(day) = left-room + w * day / plot.days.last()
   let points(shares) = plot.days.zip(shares).map(((day, share)) => (x(day), h * (1 - share)))
   let trace(shares, stroke) = {
@@ -95,10 +95,9 @@
       place(line(start: (x(0), h * (1 - share)), length: w, stroke: rule))
       place(dy: h * (1 - share) - 0.35em, box(width: left-room - 1mm, align(right, str(int(100 * share)) + "%")))
     }
-    for day in (0, short, long, 730) {
-      place(dx: x(day) - 10mm, dy: h + 0.5em, box(width: 20mm, align(center, str(day))))
+    for (day, title) in plot.ticks {
+      place(dx: x(day) - 10mm, dy: h + 0.5em, box(width: 20mm, align(center, title)))
     }
-    place(top + right, dx: -3mm, dy: h + 0.5em, "days")
     trace(plot.cohort, others)
     trace(plot.patient, own)
     place(top + right, dx: -3mm, dy: 0.6em, grid(

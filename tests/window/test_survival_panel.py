@@ -28,6 +28,12 @@ def test_markers_move_or_withhold_it_and_hiding_outlasts_the_window(outlined, op
     assert not section.chart.isVisible()
     choose(outlined, form.idh, "Wild-type")
     choose(outlined, form.mgmt, "Unmethylated")
+    assert section.premise.text() == "If this is a newly diagnosed glioblastoma:"
+    choose(outlined, form.diagnosis, "Glioblastoma")
+    estimate = outlined.workspace.results.latest.survival
+    assert section.premise.text() == "For a newly diagnosed glioblastoma:"
+    assert section.headline.text().startswith(f"{estimate.alive[12]:.0%} alive at 12 months")
+    assert f"short (under 10 months), at {section.percentages['short'].text()}" in section.likeliest.text()
     assert "age 80" in section.drivers.text()
     assert "unmethylated MGMT" in section.drivers.text()
     assert "age alone" in section.caveats.text()

@@ -77,8 +77,8 @@ def test_open_segment_paint_recompute_export(driver, request, tmp_path, source):
         assert f"{title} {volume}" in pages[0]
         assert panel.volumes.values[title].text() == volume
     independent = analyze(folder, mask=tmp_path / "mask.nii.gz", age=64).survival
-    assert f"Median {independent.median_days} days" in pages[0]
-    assert panel.survival.detail.text() in pages[0]
+    assert f"{independent.alive[12]:.0%} alive at 12 months" in pages[0]
+    assert panel.survival.detail.text() in " ".join(pages[0].split())
     in_pdf = [int(percent) for percent in re.findall(r"days\) (\d+)%", pages[0])]
     assert in_pdf == [bar.value() for bar in panel.survival.bars.values()]
     assert in_pdf == pytest.approx([100 * share for share in independent.probabilities.values()], abs=1)

@@ -43,13 +43,14 @@ class Figure(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """`days` and `risk` are (repeats, patients), and `probabilities` has the classes as a third axis."""
+    """`days`, `risk` and `classes` are (repeats, patients), and `probabilities` has the classes as a third axis."""
 
     recipe: SurvivalRecipe
     protocol: Protocol
     patients: Patients
     days: np.ndarray
     risk: np.ndarray
+    classes: np.ndarray
     probabilities: np.ndarray
 
     @cached_property
@@ -80,7 +81,7 @@ class Evaluation:
         return dict(zip(METRICS, np.transpose(draws), strict=True))
 
     def _scores(self, repeat: int, rows: np.ndarray) -> np.ndarray:
-        predicted = (each[repeat, rows] for each in (self.days, self.risk, self.probabilities))
+        predicted = (each[repeat, rows] for each in (self.days, self.risk, self.classes, self.probabilities))
         return scores(self.patients.rows(rows), *predicted)
 
 
@@ -142,14 +143,20 @@ def _predict_held_out(
 
 
 def _evaluation(recipe: SurvivalRecipe, protocol: Protocol, patients: Patients, columns: np.ndarray) -> Evaluation:
-    """A method without probabilities gets them from how those fared whom it gave that class in the other parts."""
+    """The class is the most probable one.
+
+    A method without probabilities is scored by its own class, as in the papers. It gets them from how those fared
+    whom it gave that class in the other parts.
+    """
     days, risk, probabilities = columns[..., 0], columns[..., 1], columns[..., 2:]
-    for repeat in range(len(days)) if np.isnan(probabilities).any() else ():
+    if not np.isnan(probabilities).any():
+        return Evaluation(recipe, protocol, patients, days, risk, probabilities.argmax(axis=-1), probabilities)
+    for repeat in range(len(days)):
         for rows in protocol.held_out(repeat):
             others = np.setdiff1d(np.arange(len(patients)), rows)
             curves = curves_by_class(days[repeat, others], patients.days[others], patients.died[others])
             probabilities[repeat, rows] = class_shares(curves)[class_index(days[repeat, rows])]
-    return Evaluation(recipe, protocol, patients, days, risk, probabilities)
+    return Evaluation(recipe, protocol, patients, days, risk, class_index(days), probabilities)
 
 
 def _mean(rows: Sequence | np.ndarray) -> np.ndarray:

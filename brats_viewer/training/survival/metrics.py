@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import stats
 
-from brats_viewer.survival.curves import CLASSES, class_index, class_shares
+from brats_viewer.survival.curves import CLASSES, class_shares
 from brats_viewer.training.survival.observed import kaplan_meier
 from brats_viewer.training.survival.patients import Patients
 
@@ -11,14 +11,16 @@ GAPS = tuple(f"gap_{name}" for name in CLASSES)
 METRICS = ("accuracy", "mse", "median_se", "std_se", "spearman", "concordance", *GAPS)
 
 
-def scores(patients: Patients, days: np.ndarray, risk: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    """`METRICS`, NaN where nobody can be scored.
+def scores(
+    patients: Patients, days: np.ndarray, risk: np.ndarray, classes: np.ndarray, probabilities: np.ndarray
+) -> np.ndarray:
+    """`METRICS` of what was predicted for `patients`; NaN where nobody can be scored.
 
     Accuracy counts those whose class is known, and errors in days those who died. Concordance and the gaps, which
     are a class's mean probability less its Kaplan–Meier share, count everybody.
     """
     known, died = patients.class_is_known, patients.died
-    accuracy = (class_index(days) == patients.classes)[known].mean() if known.any() else np.nan
+    accuracy = (classes == patients.classes)[known].mean() if known.any() else np.nan
     errors = np.square(days - patients.days)[died]
     in_days = [np.nan] * 4
     if died.any():

@@ -7,7 +7,7 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from brats_viewer.survival.curves import CLASSES, DAYS, class_index
+from brats_viewer.survival.curves import CLASSES, DAYS
 from brats_viewer.training.survival.evaluation import Evaluation
 from brats_viewer.training.survival.metrics import reliability
 from brats_viewer.training.survival.observed import kaplan_meier
@@ -62,7 +62,7 @@ def _calibration(axes: Axes, each: Evaluation) -> None:
 
 def _curves(axes: Axes, each: Evaluation) -> None:
     for index, (name, colour) in enumerate(zip(CLASSES, _CLASS_COLOURS, strict=True)):
-        if given := each.patients.rows(class_index(each.days[0]) == index):
+        if given := each.patients.rows(each.classes[0] == index):
             alive = np.where(given.days.max() + DAYS[1] >= DAYS, kaplan_meier(given.days, given.died), np.nan)
             axes.step(DAYS, alive, where="post", color=colour, label=f"given {name} ({len(given)})")
     axes.set(xlabel="Days", ylabel="Share alive", xlim=(0, 1500), ylim=(0, 1))

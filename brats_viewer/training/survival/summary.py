@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from brats_viewer.survival.curves import CLASSES, class_index, known_days
+from brats_viewer.survival.curves import CLASSES, known_days
 from brats_viewer.tables.writer import csv_bytes
 from brats_viewer.training.survival.evaluation import Evaluation
 from brats_viewer.training.survival.fitting import Candidates, SurvivalRecipe
@@ -67,7 +67,7 @@ def predictions_csv(comparisons: list[Comparison]) -> bytes:
             patients.ids,
             patients.days,
             patients.died.astype(int),
-            np.take(CLASSES, class_index(days)),
+            np.take(CLASSES, each.classes[0]),
             np.array(known_days(days), object),
         )
         table = zip(*(column.tolist() for column in (*columns, *each.probabilities[0].round(4).T)), strict=True)

@@ -17,7 +17,8 @@ class SurvivalSection(Section):
     def __init__(self, desk: Desk) -> None:
         super().__init__("Survival estimate")
         self.chooser, self.chart = SurvivalChooser(desk.workspace), SurvivalChart()
-        self.headline, self.detail, self.drivers = label(role="headline"), label(wrap=True), label(wrap=True)
+        self.premise, self.headline = label(wrap=True), label(role="headline", wrap=True)
+        self.likeliest, self.detail, self.drivers = label(wrap=True), label(wrap=True), label(wrap=True)
         self.demonstration, self.caveats = label(role="warning", wrap=True), label(role="small", wrap=True)
         self.bars = {name: QProgressBar(textVisible=False) for name in survival_text.CLASS_TITLES}
         self.percentages = {name: label() for name in survival_text.CLASS_TITLES}
@@ -35,7 +36,9 @@ class SurvivalSection(Section):
         body.setSpacing(self.column.spacing())
         for widget in (
             self.demonstration,
+            self.premise,
             self.headline,
+            self.likeliest,
             self._classes,
             self.detail,
             self.chart,
@@ -57,6 +60,8 @@ class SurvivalSection(Section):
         survival = results.survival if results else None
         estimate = survival if isinstance(survival, SurvivalEstimate) else None
         self._classes.setVisible(estimate is not None)
+        show_text(self.premise, f"{survival_text.premise(estimate)}:" if estimate else None)
+        show_text(self.likeliest, survival_text.class_sentence(estimate) if estimate else None)
         self.chart.show_curves(survival_text.curve_content(estimate) if estimate else None)
         show_text(self.drivers, " ".join(survival_text.driver_sentences(estimate)) if estimate else None)
         show_text(
@@ -68,7 +73,7 @@ class SurvivalSection(Section):
             show_text(self.detail, survival.reason if survival else None)
             self.caveats.setText(survival_text.SURVIVAL_ASSUMES)
             return
-        self.headline.setText(survival_text.CLASS_TITLES[survival.survival_class])
+        self.headline.setText(survival_text.headline(survival))
         show_text(self.detail, survival_text.median_sentence(survival))
         caveats = survival_text.caveats(survival.source)
         self.caveats.setText("\n".join(caveats[1:] if survival.demonstration else caveats))

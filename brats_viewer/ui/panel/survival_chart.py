@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QWidget
 from brats_viewer.ui import theme
 
 _HEIGHT_IN_LINES = 6.5
-_YEAR_DAYS = 365
 
 
 class SurvivalChart(QWidget):
@@ -23,7 +22,7 @@ class SurvivalChart(QWidget):
         self.setToolTip("The share of such patients who are alive. The shaded band is the mid class.")
 
     def show_curves(self, curves: dict[str, Any] | None) -> None:
-        """From `survival.wording.curve_content`."""
+        """From `text.survival.curve_content`."""
         self.curves = curves
         self.setVisible(curves is not None)
         self.update()
@@ -39,7 +38,7 @@ class SurvivalChart(QWidget):
 
     def _paint(self, painter: QPainter, curves: dict[str, Any]) -> None:
         line, width_of = painter.fontMetrics().height(), painter.fontMetrics().horizontalAdvance
-        plot = QRectF(self.rect()).adjusted(width_of("100% "), line / 2, -width_of("3 years") / 2, -line - 2)
+        plot = QRectF(self.rect()).adjusted(width_of("100% "), line / 2, -width_of("36 months") / 2, -line - 2)
         quiet, accent = (theme.QUIET, theme.ACCENT) if self.isEnabled() else (theme.FAINT, theme.FAINT)
 
         def at(day: float, alive: float) -> QPointF:
@@ -54,8 +53,8 @@ class SurvivalChart(QWidget):
             write(f"{alive:.0%}", plot.left() - width_of(f"{alive:.0%} "), at(0, alive).y())
             painter.setPen(QColor(theme.LINE))
             painter.drawLine(at(0, alive), at(curves["days"][-1], alive))
-        for year, text in enumerate(("0", "1 year", "2 years", "3 years")):
-            foot = at(year * _YEAR_DAYS, 0)
+        for day, text in curves["ticks"]:
+            foot = at(day, 0)
             write(text, foot.x() - width_of(text) / 2, foot.y() + 0.7 * line)
             painter.drawLine(foot, foot + QPointF(0, 2))
         keys = plot.right() - width_of(curves["cohort_title"])

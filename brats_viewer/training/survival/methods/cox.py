@@ -7,6 +7,7 @@ from brats_viewer.survival.predictor import Fit
 from brats_viewer.training.survival.patients import Patients
 
 _RIDGE = 1.0  # keeps an input that a fold lacks at zero
+_MOST_UNTESTED_RATIO = 1.5  # about what the findings that several cohorts confirm are worth
 
 
 def fit_cox(patients: Patients, seed: int) -> Fit:
@@ -22,7 +23,21 @@ def fit_cox(patients: Patients, seed: int) -> Fit:
         coefficients += step / max(1, np.abs(patients.values @ step).max() / 3)
         if np.abs(step).max() < 1e-9:
             break
-    return Fit("cox", {"coefficients": coefficients, "baseline_hazard": _baseline_hazard(patients, coefficients)})
+    bounds = _bounds(patients, cohorts)
+    shrunk, coefficients = np.abs(coefficients) > bounds, coefficients.clip(-bounds, bounds)
+    baseline_hazard = _baseline_hazard(patients, coefficients)
+    return Fit("cox", {"coefficients": coefficients, "baseline_hazard": baseline_hazard, "shrunk": shrunk})
+
+
+def _bounds(patients: Patients, cohorts: list[Patients]) -> np.ndarray:
+    """Leaving cohorts out cannot test an input that only one of them shows, so it may move the hazard but little."""
+    bounds = np.full(len(patients.names), np.inf)
+    for column in range(len(bounds)) if len(cohorts) > 1 else ():
+        # A standardised value of exactly 0 is an unknown one.
+        showing = sum(len(set(cohort.values[:, column].tolist()) - {0}) > 1 for cohort in cohorts)
+        if showing == 1:
+            bounds[column] = np.log(_MOST_UNTESTED_RATIO) / np.ptp(patients.values[:, column])
+    return bounds
 
 
 def _baseline_hazard(patients: Patients, coefficients: np.ndarray) -> np.ndarray:
