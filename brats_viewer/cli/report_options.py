@@ -28,12 +28,17 @@ def add_pyradiomics_option(parser: argparse.ArgumentParser) -> None:
 
 
 def add_style_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("the report", "Paper, institution and logo default to the window's.").add_argument
+    add = parser.add_argument_group(
+        "the report", "Paper, institution, logo and appendix default to the window's."
+    ).add_argument
     add("--paper", type=str.lower, choices=PAPERS)
     add("--institution", metavar="TEXT")
     add("--logo", metavar="FILE", type=Path, help="PNG or JPEG")
+    add("--appendix", action=argparse.BooleanOptionalAction, help="whether the radiomics values are printed at the end")
     add("--deidentify", action="store_true", help="leave out names, ids, dates, free text and the face")
 
 
 def style_of(arguments: argparse.Namespace) -> ReportStyle:
-    return chosen_style(arguments.paper, arguments.institution, arguments.logo, arguments.deidentify)
+    return chosen_style(
+        arguments.paper, arguments.institution, arguments.logo, arguments.deidentify, arguments.appendix
+    )

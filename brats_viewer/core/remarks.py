@@ -34,9 +34,15 @@ class KeyImage:
 
 @dataclass(frozen=True)
 class Remarks:
-    """`findings` is the reader's own paragraph, or empty. `findings_basis` tells which results it was written for."""
+    """`findings` is the reader's own paragraph, or empty. `findings_basis` tells which case it was written for.
+
+    `findings_release` is empty unless it was written with an earlier release, which measured otherwise.
+    The `impression` is the reader's conclusion, and is never generated.
+    """
 
     comments: str = ""
     findings: str = ""
     findings_basis: str = ""
     key_images: tuple[KeyImage, ...] = ()
+    impression: str = ""
+    findings_release: str = ""

@@ -51,6 +51,7 @@ def result_content(results: Results) -> dict[str, Any]:
         "study_date": snapshot.study.date,
         "sequences": {sequence.value: title for sequence, title in snapshot.study.series.items()},
         "preparation": snapshot.study.preparation,
+        "voxel_spacing_mm": {sequence.value: spacing for sequence, spacing in snapshot.study.spacing_mm.items()},
         "orientation": snapshot.study.pose.orientation,
         "mask": {
             "source": snapshot.segmentation.source,
@@ -68,6 +69,7 @@ def result_content(results: Results) -> dict[str, Any]:
         **sign_off_text.json_fields(results),
         "finding": results_text.empty_finding(results),
         "findings": findings_of(results)._asdict(),
+        "impression": snapshot.remarks.impression,
         "comments": snapshot.remarks.comments,
         "volumes_ml": {
             "whole": volumes.whole_ml,

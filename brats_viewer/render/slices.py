@@ -10,7 +10,7 @@ from brats_viewer.core.labels import Compartment, Region
 from brats_viewer.core.study import Study
 
 COLOURS = {compartment: compartment.colour for compartment in Compartment}
-CHANGE_COLOURS = {"unchanged": "#80868f", "added": "#2ee6d6", "removed": "#ff6a3d", "relabelled": "#ffffff"}
+CHANGE_COLOURS = {"unchanged": "#80868f", "added": "#2ee6d6", "removed": "#ff6a3d", "relabelled": "#8a4dff"}
 
 _EDGE = 128
 
@@ -29,12 +29,16 @@ def colour_table(colours: Mapping[Any, str], fill_opacity: float, line_opacity: 
 
 
 def with_edges(labels: np.ndarray, line_pixels: int) -> np.ndarray:
-    """Mark the pixels just inside each region's border. Where two regions meet, the higher label has the line."""
-    lowest = labels.copy()
+    """Mark the pixels just inside each region's border. Where two regions meet, the higher label has the line.
+
+    Necrosis counts as the highest: it lies inside the others, and would have no contour of its own.
+    """
+    ranks = labels + (labels == Compartment.NECROSIS.value) * np.uint8(_EDGE)
+    lowest = ranks.copy()
     for near, far in ((np.s_[:-line_pixels], np.s_[line_pixels:]), (np.s_[line_pixels:], np.s_[:-line_pixels])):
-        np.minimum(lowest[near], labels[far], out=lowest[near])
-        np.minimum(lowest[:, near], labels[:, far], out=lowest[:, near])
-    return labels + (labels > lowest) * np.uint8(_EDGE)
+        np.minimum(lowest[near], ranks[far], out=lowest[near])
+        np.minimum(lowest[:, near], ranks[:, far], out=lowest[:, near])
+    return labels + (ranks > lowest) * np.uint8(_EDGE)
 
 
 def changes(labels: np.ndarray, original: np.ndarray) -> np.ndarray:

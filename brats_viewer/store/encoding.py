@@ -168,6 +168,8 @@ def _encode_remarks(remarks: Remarks) -> Json:
         "comments": remarks.comments,
         "findings": remarks.findings,
         "findings_basis": remarks.findings_basis,
+        "findings_release": remarks.findings_release,
+        "impression": remarks.impression,
         "key_images": [_encode_key_image(image) for image in remarks.key_images],
     }
 
@@ -177,6 +179,8 @@ def _decode_remarks(stored: Json) -> Remarks:
         comments=stored["comments"],
         findings=stored["findings"],
         findings_basis=stored["findings_basis"],
+        findings_release=stored["findings_release"],
+        impression=stored["impression"],
         key_images=tuple(map(_decode_key_image, stored["key_images"])),
     )
 

@@ -2,10 +2,12 @@
 
 import sqlite3
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 
 from filelock import BaseFileLock
 
+from brats_viewer.case.findings_basis import findings_basis
 from brats_viewer.case.state import Case
 from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.lesion_edits import NO_LESION_EDITS, LesionEdits
@@ -119,6 +121,8 @@ class Journal:
         case.known_lesions, case.survival_choice = details.known_lesions, details.survival_choice
         if details.loose_lines and case.lesion_edits == NO_LESION_EDITS:
             self._make_step(NO_CHANGE, case.mask.segmentation, LesionEdits(loose_lines=details.loose_lines))
+        if case.remarks.findings_release and not case.remarks.findings_basis:
+            case.remarks = replace(case.remarks, findings_basis=findings_basis(case.snapshot()))
         case.sign_off, case.was_signed = details.sign_off, bool(details.sign_off or details.sign_off_withdrawn)
 
     def _note_realignment(self) -> None:

@@ -1,11 +1,10 @@
 """The report's findings paragraph: the automatic one, or the reader's for as long as it describes this mask."""
 
-import hashlib
 from dataclasses import replace
 from typing import NamedTuple
 
+from brats_viewer.case.findings_basis import findings_basis
 from brats_viewer.case.results import Results
-from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.labels import TumourVolumes
 from brats_viewer.core.lesion_edits import Extent
 from brats_viewer.core.remarks import Remarks
@@ -38,34 +37,40 @@ _ENHANCING_FORMS = {
 
 
 class Paragraph(NamedTuple):
-    """`outdated` says that the reader wrote one for other results, and that `text` is the automatic one instead."""
+    """`outdated` says that the reader wrote one for another mask, and that `text` is the automatic one instead.
+
+    `earlier_text` is the reader's, written with an `earlier_release`, and stands beside the automatic `text`.
+    """
 
     text: str
     by_reader: bool
     outdated: bool
+    earlier_text: str | None = None
+    earlier_release: str | None = None
 
 
 def findings_of(results: Results) -> Paragraph:
     remarks = results.snapshot.remarks
-    if remarks.findings and remarks.findings_basis == findings_basis(results):
-        return Paragraph(remarks.findings, by_reader=True, outdated=False)
-    return Paragraph(automatic_findings(results), by_reader=False, outdated=bool(remarks.findings))
+    if not remarks.findings or remarks.findings_basis != findings_basis(results.snapshot):
+        return Paragraph(automatic_findings(results), by_reader=False, outdated=bool(remarks.findings))
+    if remarks.findings_release:
+        return Paragraph(automatic_findings(results), False, False, remarks.findings, remarks.findings_release)
+    return Paragraph(remarks.findings, by_reader=True, outdated=False)
 
 
 def with_findings(remarks: Remarks, text: str, seen: Results) -> Remarks:
-    """The reader's `text`, written in sight of the results `seen`."""
+    """`remarks` with the reader's `text`, written in sight of the results `seen`."""
     if text.strip() in ("", automatic_findings(seen)):
-        return replace(remarks, findings="", findings_basis="")
-    return replace(remarks, findings=text, findings_basis=findings_basis(seen))
+        return replace(remarks, findings="", findings_basis="", findings_release="")
+    return replace(remarks, findings=text, findings_basis=findings_basis(seen.snapshot), findings_release="")
 
 
-def findings_basis(results: Results) -> str:
-    """By content, so that undoing a change makes the reader's text hold again."""
-    mask = Packed.of(results.snapshot.labels)
-    lengths = [lesion.leading and lesion.leading.diameters.lengths_mm for lesion in results.findings.lesions]
-    postoperative = bool(results.snapshot.clinical.postoperative)
-    facts = repr(([(side.start, side.stop) for side in mask.box], lengths, postoperative))
-    return hashlib.sha256(facts.encode() + mask.values().tobytes()).hexdigest()
+def earlier_label(release: str) -> str:
+    """For findings that the reader wrote with that `release`."""
+    return (
+        f"The reader's findings, written with release {release} for that release's measurements and the outline as "
+        "it then was. Their numbers may differ from those in the rest of this report."
+    )
 
 
 def automatic_findings(results: Results) -> str:

@@ -49,6 +49,7 @@ def analyze(
     paper: str | None = None,
     institution: str | None = None,
     logo: Path | str | None = None,
+    appendix: bool | None = None,
     deidentify: bool = False,
     pyradiomics_params: Path | str | None = None,
     overwrite: bool = False,
@@ -60,7 +61,7 @@ def analyze(
     the input cannot be used.
     """
     clinical = Clinical(name, age, resection, postoperative, diagnosis, idh, mgmt)
-    options, style = SegmentationOptions(model, device), chosen_style(paper, institution, logo, deidentify)
+    options, style = SegmentationOptions(model, device), chosen_style(paper, institution, logo, deidentify, appendix)
     survival_choice = checked_choice(survival_model, hide_survival)
     if labels is not None and mask is None:
         raise InputError("--labels names the scheme of a label map, so it needs --mask.")

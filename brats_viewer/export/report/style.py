@@ -18,12 +18,13 @@ _LOGO_PIXELS = (900, 300)
 
 @dataclass(frozen=True)
 class ReportStyle:
-    """`logo` is a PNG, or empty. `deidentify` is never saved."""
+    """`logo` is a PNG, or empty. `appendix` adds the radiomics values. `deidentify` is never saved."""
 
     paper: str = "a4"
     institution: str = ""
     logo: bytes = field(default=b"", repr=False)
     deidentify: bool = False
+    appendix: bool = True
 
     def __post_init__(self) -> None:
         if self.paper not in PAPERS:
@@ -36,9 +37,13 @@ PLAIN_STYLE = ReportStyle()
 
 
 def chosen_style(
-    paper: str | None = None, institution: str | None = None, logo: Path | str | None = None, deidentify: bool = False
+    paper: str | None = None,
+    institution: str | None = None,
+    logo: Path | str | None = None,
+    deidentify: bool = False,
+    appendix: bool | None = None,
 ) -> ReportStyle:
-    """The saved settings, but for what is given."""
+    """The saved settings, but for what is given. The arguments are `ReportStyle`'s, with `logo` a picture's file."""
     saved = _saved_style()
     return replace(
         saved,
@@ -46,11 +51,17 @@ def chosen_style(
         institution=saved.institution if institution is None else institution,
         logo=saved.logo if logo is None else read_logo(Path(logo)),
         deidentify=deidentify,
+        appendix=saved.appendix if appendix is None else appendix,
     )
 
 
 def save_style(style: ReportStyle) -> None:
-    content = {"paper": style.paper, "institution": style.institution, "logo": b64encode(style.logo).decode()}
+    content = {
+        "paper": style.paper,
+        "institution": style.institution,
+        "logo": b64encode(style.logo).decode(),
+        "appendix": style.appendix,
+    }
     try:
         _path().parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         _path().write_text(json.dumps({"format_version": FORMAT_VERSION, **content}))
@@ -77,7 +88,9 @@ def read_logo(path: Path) -> bytes:
 def _saved_style() -> ReportStyle:
     with suppress(OSError, ValueError, KeyError, TypeError, InputError):
         stored = json.loads(_path().read_bytes())
-        return ReportStyle(stored["paper"], stored["institution"], b64decode(stored["logo"]))
+        return ReportStyle(
+            stored["paper"], stored["institution"], b64decode(stored["logo"]), appendix=stored.get("appendix", True)
+        )
     return PLAIN_STYLE
 
 

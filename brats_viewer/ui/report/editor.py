@@ -1,4 +1,4 @@
-"""What the reader writes for the report: findings, comments, and the key images' captions."""
+"""What the reader writes for the report: findings, the impression, comments, and the key images' captions."""
 
 from dataclasses import replace
 
@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QListWidget,
     QPlainTextEdit,
     QPushButton,
+    QSizePolicy,
     QToolTip,
     QVBoxLayout,
     QWidget,
@@ -36,18 +37,21 @@ class ReportEditor(QWidget):
         self._seen: Results | None = None
         self._findings_typed = False
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
-        self.findings, self.comments = _TextBox(), _TextBox()
+        self.findings, self.impression, self.comments = _TextBox(), _TextBox(), _TextBox()
         self.findings.setEnabled(False)
+        self.impression.setPlaceholderText("Your conclusion. It is never generated.")
+        self.impression.show_text(case.remarks.impression)
         self.comments.show_text(case.remarks.comments)
         self.keep, self.reset = button("My text is correct now"), button("Use the automatic text")
-        self.warning, self._automatic = styled(QFrame(), "caution"), label(wrap=True)
-        self._automatic.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.warning, self._automatic = styled(QFrame(), "caution"), _TextBox()
+        self._automatic.setReadOnly(True)
         self.images, self.caption, self.remove = QListWidget(), QLineEdit(maxLength=LONGEST_TEXT), button("Remove")
         self.caption.setPlaceholderText("Caption")
         self._no_images = label("Press Ctrl+B on a slice to add it to the report.", "quiet", wrap=True)
         self._assemble()
         self._pause.timeout.connect(self.save)
         self.findings.textChanged.connect(self._type_findings)
+        self.impression.textChanged.connect(self._pause.start)
         self.comments.textChanged.connect(self._pause.start)
         self.keep.clicked.connect(lambda: self._settle_findings(self.findings.toPlainText()))
         self.reset.clicked.connect(self._reset_findings)
@@ -58,16 +62,17 @@ class ReportEditor(QWidget):
         self.setEnabled(not workspace.read_only)
         self._list_images()
         self._refresh()
-        self.comments.setFocus()
+        self.impression.setFocus()
 
     def save(self) -> None:
         self._pause.stop()
-        remarks = replace(self._case.remarks, comments=self.comments.toPlainText().strip())
+        impression, comments = (box.toPlainText().strip() for box in (self.impression, self.comments))
+        remarks = replace(self._case.remarks, impression=impression, comments=comments)
         if self._findings_typed and self._seen:
             edited = with_findings(remarks, self.findings.toPlainText(), self._seen)
             # Mending one number does not vouch for the others, so outdated text stays so until it is confirmed.
             stays_outdated = edited.findings and not self.warning.isHidden()
-            remarks = replace(edited, findings_basis=remarks.findings_basis) if stays_outdated else edited
+            remarks = replace(remarks, findings=edited.findings) if stays_outdated else edited
         self._findings_typed = False
         self._case.remarks = remarks
 
@@ -79,10 +84,12 @@ class ReportEditor(QWidget):
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.addLayout(row(label("Findings", "heading"), self.reset))
-        column.addWidget(self.warning)
+        column.addWidget(self.warning, 5)
         column.addWidget(self.findings, 5)
+        column.addWidget(label("Impression", "heading"))
+        column.addWidget(self.impression, 2)
         column.addWidget(label("Comments", "heading"))
-        column.addWidget(self.comments, 2)
+        column.addWidget(self.comments, 1)
         column.addWidget(label("Key images", "heading"))
         column.addWidget(self._no_images)
         column.addWidget(self.images, 1)
@@ -100,11 +107,16 @@ class ReportEditor(QWidget):
             self.findings.show_text(own or automatic)
         self.findings.setEnabled(True)
         self.reset.setEnabled(bool(own))
-        self._automatic.setText(
-            "The outline or the measurements changed after you wrote the text below, "
-            f"so the report now says instead:\n\n{automatic}"
-        )
-        self.warning.setVisible(findings_of(self._seen).outdated)
+        printed = findings_of(self._seen)
+        if printed.earlier_release:
+            why = (
+                f"You wrote the text below with release {printed.earlier_release}, which measured otherwise. "
+                "The report says so, and prints it after this:"
+            )
+        else:
+            why = "The outline or the lesions changed after you wrote the text below, so the report says instead:"
+        self._automatic.setPlainText(f"{why}\n\n{automatic}")
+        self.warning.setVisible(printed.outdated or bool(printed.earlier_release))
 
     def _type_findings(self) -> None:
         self._findings_typed = True
@@ -148,6 +160,7 @@ class _TextBox(QPlainTextEdit):
     def __init__(self) -> None:
         super().__init__(tabChangesFocus=True)
         self.setMinimumHeight(3 * self.fontMetrics().height())
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.textChanged.connect(self._hold_to_limit)
 
     def show_text(self, text: str) -> None:
@@ -156,7 +169,7 @@ class _TextBox(QPlainTextEdit):
                 self.setPlainText(text)
 
     def _hold_to_limit(self) -> None:
-        if len(self.toPlainText()) > LONGEST_REMARK:
+        if len(self.toPlainText()) > LONGEST_REMARK and not self.isReadOnly():
             self.undo()
             QToolTip.showText(self.mapToGlobal(self.rect().center()), f"At most {LONGEST_REMARK} characters", self)
 

@@ -1,0 +1,60 @@
+"""How thick the scans' slices are, and what that means for the measurements."""
+
+from collections import defaultdict
+
+from brats_viewer.core.geometry.orientation import Plane
+from brats_viewer.core.lesion_edits import Extent
+from brats_viewer.core.study import Sequence, Study
+from brats_viewer.features.lesions.findings import Findings
+from brats_viewer.features.lesions.rano import LEAST_DIAMETER_MM, Slicing
+from brats_viewer.text.words import listed
+
+_THICKEST_ADVISED_MM = 4.0
+
+
+def slices_text(study: Study) -> str:
+    """Each sequence of `study` with its slices, such as 'T1 and T1c 1 mm; FLAIR 3 mm axial'."""
+    titles = defaultdict(list)
+    for sequence in study.scans:
+        titles[_slices(_slicing(study, sequence))].append(sequence.title)
+    return "; ".join(f"{listed(names)} {slices}" for slices, names in titles.items())
+
+
+def reformat_note(study: Study, channel: str, plane: Plane) -> str:
+    """For a picture in `plane` of the `channel` with that title. Empty unless it is made of thick slices."""
+    slicings = [_slicing(study, each) for each in study.scans if each.title in channel.split()]
+    coarse = [slicing for slicing in slicings if plane not in slicing.planes]
+    return f"Reformatted from {_slices(max(coarse, key=lambda each: each.thickness_mm))} slices" if coarse else ""
+
+
+def thick_slice_warnings(findings: Findings, shows_enhancement: bool) -> list[str]:
+    """Empty unless slices limit `findings`. Without `shows_enhancement`, only the T2/FLAIR abnormality is measured."""
+    followed = {lesion.leading_extent for lesion in (*findings.lesions[:1], *findings.targets)}
+    subjects = defaultdict(list)
+    for extent, slicing in findings.slicing.items():
+        limits = slicing.thickness_mm > _THICKEST_ADVISED_MM or (extent in followed and len(slicing.planes) == 1)
+        if limits and (shows_enhancement or extent is Extent.FLAIR):
+            subject = "T2/FLAIR change" if extent is Extent.FLAIR else "enhancement"
+            subjects[_slices(slicing), _limits(slicing)].append(subject)
+    return [
+        f"Thick slices ({slices}) limit the measurement of {listed(names)}: {limits}."
+        for (slices, limits), names in subjects.items()
+    ]
+
+
+def _limits(slicing: Slicing) -> str:
+    limits = [f"diameters are {slicing.acquired.title.lower()} only"]
+    if slicing.least_diameter_mm > LEAST_DIAMETER_MM:
+        limits.append(f"a lesion is measurable only from {slicing.least_diameter_mm:g} mm")
+    if slicing.thickness_mm > _THICKEST_ADVISED_MM:
+        limits += ["volumes are approximate", "small lesions can be missed"]
+    return listed(limits)
+
+
+def _slicing(study: Study, sequence: Sequence) -> Slicing:
+    return Slicing(study.spacing_mm[sequence]) if sequence in study.spacing_mm else Slicing()
+
+
+def _slices(slicing: Slicing) -> str:
+    thickness = f"{round(slicing.thickness_mm, 1):g} mm"
+    return f"{thickness} {slicing.acquired.title.lower()}" if len(slicing.planes) == 1 else thickness
