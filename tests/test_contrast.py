@@ -118,6 +118,14 @@ def test_the_same_scan_twice_is_used_once(identify, copy):
     assert "are the same scan" in study.warnings[0]
 
 
+def test_scans_that_differ_by_a_vein_alone_are_not_one_scan(prepared):
+    plain = prepared.scans[T1].array
+    enhanced = plain.copy()
+    enhanced[74:78, 95:140, 76:80] = 1000
+    evidence = examine({T1: plain, T1C: enhanced}, prepared.brain)
+    assert (evidence.contrast, evidence.pair) == (Contrast.CLEAR, Pair.AS_ASSIGNED)
+
+
 def test_a_warning_quotes_no_title_which_may_hold_a_name(identify):
     study = identify({"plain": "Doe T1", "plain rescaled": "Doe T1c", **OTHERS})
     assert study.warnings

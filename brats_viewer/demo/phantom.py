@@ -78,7 +78,7 @@ def generate_phantom(*, tumour: bool = True) -> Phantom:
         labels[(core > 0) & (necrosis > 0)] = Compartment.NECROSIS
     layers.append((_FLUID, ventricles))
     if not tumour:  # nothing else would show that contrast was given
-        layers.append((_VEIN, ellipsoid((0, 26, 6), (2, 24, 2))))
+        layers.append((_VEIN, ellipsoid((0, 20, 6), (2.5, 32, 3))))
 
     inside = brain > 0
     values = np.full((np.count_nonzero(inside), len(Sequence)), _FLUID, np.float32).T.copy()

@@ -94,8 +94,9 @@ def _contrast_of(scan: Appearance) -> Contrast:
 def _compare(t1: Appearance, t1c: Appearance) -> tuple[Contrast, Pair]:
     alone, likeness = _contrast_of(t1c), t1.likeness_to(t1c)
     is_clear = alone is Contrast.CLEAR
-    both_bright = min(t1.enhancement, t1c.enhancement) >= _BLURRED_ENHANCEMENT
-    if likeness >= (_SAME_ENHANCED_SCAN if both_bright else _SAME_SCAN):
+    least, most = sorted([t1.enhancement, t1c.enhancement])
+    only_one_enhances = least < _LEAST_ENHANCEMENT and most >= _SURE_ENHANCEMENT
+    if likeness >= (_SAME_ENHANCED_SCAN if least >= _BLURRED_ENHANCEMENT else _SAME_SCAN) and not only_one_enhances:
         return Contrast.CLEAR if is_clear else Contrast.NONE, Pair.SAME_SCAN
     if t1.kinship_with(t1c) < _LEAST_KINSHIP:
         return Contrast.FAINT, Pair.UNRELATED
