@@ -157,7 +157,9 @@ def test_dicom_objects_join_the_t1cs_study(tmp_path, enhanced):
             ]
         assert groups.PlanePositionSequence[0].ImagePositionPatient == source.ImagePositionPatient
     assert_same_in_the_world(out, "segmentation_t1c.nii.gz")
-    assert document.EncapsulatedDocument[: document.EncapsulatedDocumentLength] == (out / "report.pdf").read_bytes()
+    archived = " ".join(pdf_pages(document.EncapsulatedDocument[: document.EncapsulatedDocumentLength]))
+    assert "Glioma MRI report" in archived
+    assert "urvival" not in archived
 
     report = hd.sr.srread(out / "measurements.dcm").content
     groups = [*report.get_volumetric_roi_measurement_groups(), *report.get_image_measurement_groups()]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pydicom
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -20,6 +21,8 @@ from brats_viewer.survival.inputs import Subject
 from brats_viewer.survival.library import load_model
 from brats_viewer.tables.clinical import parse_age
 from brats_viewer.text import survival as survival_text
+from tests.dicom_files import write_study
+from tests.patients import pdf_pages
 from tests.survival_data import made_up, write_table
 
 TYPICAL = TumourVolumes(enhancing_ml=20, necrosis_ml=10, oedema_ml=50)
@@ -112,6 +115,16 @@ def test_nothing_is_said_beyond_the_follow_up(tmp_path):
     assert (fields["median_days"], fields["p_alive_24_months"]) == (None, None)
     assert fields["p_alive_12_months"] > 0.5
     assert "Median beyond the follow-up" in survival_text.median_sentence(given)
+
+
+def test_the_dicom_report_has_survival_only_when_asked(tmp_path, patient):
+    write_study(tmp_path / "dicom")
+    words = ["analyze", str(tmp_path / "dicom"), "--mask", str(patient / "case_seg.nii.gz"), "--overwrite"]
+    for asked in ([], ["--survival-in-dicom"]):
+        assert main([*words, "--out", str(tmp_path / "out"), *asked]) == 0
+        archived = " ".join(pdf_pages(pydicom.dcmread(tmp_path / "out" / "report.dcm").EncapsulatedDocument))
+        assert ("urvival" in archived) == ("alive at" in archived) == bool(asked)
+        assert "signature does not cover" in " ".join(pdf_pages(tmp_path / "out" / "report.pdf"))
 
 
 def test_the_drivers_are_this_patients():

@@ -42,7 +42,7 @@ def main(words: list[str]) -> int:
 
     if parameters := given.pyradiomics_params and given.pyradiomics_params.expanduser().resolve():
         check_parameters(parameters)
-    survival = checked_choice(given.survival_model, given.hide_survival)
+    survival = checked_choice(given.survival_model, given.hide_survival, given.survival_in_dicom)
     plan = plan_batch(
         given.cohort,
         given.out,

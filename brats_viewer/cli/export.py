@@ -92,7 +92,7 @@ def _export(given: argparse.Namespace, wanted: dict[str, Path]) -> None:
         print("No outline is stored for this patient, so the model is run.")
         return segment(study, options)
 
-    entered = Entries(clinical, model, given.hide_survival or None)
+    entered = Entries(clinical, model, given.hide_survival or None, given.survival_in_dicom)
     case = prepared_case(study, Stored.EVERYTHING, outline, entered, stopwatch)
     export = Export(case.snapshot(), request, partial(compute_results, stopwatch=stopwatch), stopwatch=stopwatch)
     written = export.write(given.overwrite)

@@ -14,9 +14,10 @@ def add_marker_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_survival_options(parser: argparse.ArgumentParser) -> None:
-    """`survival_model` and `hide_survival`, as `survival.library.checked_choice` takes them."""
+    """`survival_model`, `hide_survival` and `survival_in_dicom`, as `survival.library.checked_choice` takes them."""
     add_survival_model_option(parser)
     parser.add_argument("--hide-survival", action="store_true", help="leave survival out, as for a patient's copy")
+    parser.add_argument("--survival-in-dicom", action="store_true", help="keep the estimate in the DICOM report too")
 
 
 def add_survival_model_option(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from brats_viewer.core.errors import InputError
 from brats_viewer.core.study import Study
 from brats_viewer.export.anonymous import deidentified
 from brats_viewer.export.nifti import mask_nifti, mask_nifti_on_t1c
-from brats_viewer.export.report.pdf import report_pdf
+from brats_viewer.export.report.pdf import both_report_pdfs, report_pdf
 from brats_viewer.export.report.style import PLAIN_STYLE, ReportStyle
 from brats_viewer.export.tables import features_csv, result_json, values_csv
 from brats_viewer.features.extract import Features
@@ -56,7 +56,8 @@ def result_files(
     results = deidentified(results) if style.deidentify else results
     study = results.snapshot.study
     with stopwatch.timing("report"):
-        contents = {REPORT: report_pdf(results, style), MASK: mask_nifti(results.snapshot)}
+        pdf, dicom_pdf = both_report_pdfs(results, style) if study.dicom else (report_pdf(results, style), b"")
+        contents = {REPORT: pdf, MASK: mask_nifti(results.snapshot)}
         contents[FEATURES] = features_csv(results)
         if resampled := mask_nifti_on_t1c(results.snapshot):
             contents[MASK_ON_T1C] = resampled
@@ -64,7 +65,7 @@ def result_files(
         contents[PYRADIOMICS] = values_csv(study, pyradiomics)
     if study.dicom:
         with stopwatch.timing("dicom"):
-            contents |= dicom_files(results, style, contents[REPORT])
+            contents |= dicom_files(results, style, dicom_pdf)
     return contents | {RESULT: result_json(results, stopwatch.seconds)}
 
 

@@ -15,7 +15,7 @@ from brats_viewer.export import folder
 from brats_viewer.export.anonymous import deidentified
 from brats_viewer.export.meshes import PARTS, mesh_files
 from brats_viewer.export.nifti import mask_nifti, mask_nifti_on_t1c
-from brats_viewer.export.report.pdf import pane_png, report_pdf
+from brats_viewer.export.report.pdf import dicom_report_pdf, pane_png, report_pdf
 from brats_viewer.export.report.style import PLAIN_STYLE, ReportStyle
 from brats_viewer.export.tables import features_csv, features_json
 from brats_viewer.runtime.files import check_destinations, write_paths
@@ -94,7 +94,7 @@ class Export:
         if kind == "out":
             return folder.result_files(self.results, style, self.stopwatch)
         if kind == "dicom":
-            return folder.dicom_files(self.results, style, report_pdf(self.results, style))
+            return folder.dicom_files(self.results, style, dicom_report_pdf(self.results, style))
         meshes = mesh_files(self.snapshot.study, self.snapshot.labels, self.call)
         if not meshes:
             raise InputError("The mask is empty, so there is no surface to export.")

@@ -59,7 +59,7 @@ def encode_details(details: Details) -> Json:
         "clinical": encode_clinical(details.clinical),
         "remarks": _encode_remarks(details.remarks),
         "known_lesions": list(map(encode_footprint, details.known_lesions)),
-        "survival_choice": {"model": choice.model, "hidden": choice.hidden},
+        "survival_choice": {"model": choice.model, "hidden": choice.hidden, "in_dicom": choice.in_dicom},
         "sign_off": details.sign_off and _encode_sign_off(details.sign_off),
         "sign_off_withdrawn": details.sign_off_withdrawn,
     }
@@ -81,7 +81,7 @@ def decode_details(stored: Json) -> Details:
         remarks=_decode_remarks(stored["remarks"]),
         known_lesions=tuple(map(decode_footprint, stored["known_lesions"])),
         loose_lines=tuple(map(decode_lines, stored.get("loose_lines", ()))),
-        survival_choice=SurvivalChoice(model=choice["model"], hidden=choice["hidden"]),
+        survival_choice=SurvivalChoice(model=choice["model"], hidden=choice["hidden"], in_dicom=choice["in_dicom"]),
         sign_off=stored["sign_off"] and _decode_sign_off(stored["sign_off"]),
         sign_off_withdrawn=stored["sign_off_withdrawn"],
     )

@@ -17,6 +17,7 @@ def migrated_details(stored: Json, version: int) -> Json:
     if version < 3:
         stored = stored | {
             "identity": None,
+            "survival_choice": stored["survival_choice"] | {"in_dicom": False},
             # Its hash held 0.2.0's diameters, so it cannot be checked. The journal ties the text to the stored mask.
             "remarks": stored["remarks"]
             | {"impression": "", "findings_basis": "", "findings_release": stored["remarks"]["findings"] and "0.2.0"},

@@ -7,5 +7,8 @@ DEFAULT_MODEL = "default"
 
 @dataclass(frozen=True)
 class SurvivalChoice:
+    """`hidden` leaves the estimate out everywhere. DICOM objects go to an archive, so they have it only `in_dicom`."""
+
     model: str = DEFAULT_MODEL
     hidden: bool = False
+    in_dicom: bool = False

@@ -45,8 +45,8 @@ def load_model(model: str) -> Model:
     return _read(path, name)
 
 
-def checked_choice(model: str | Path = DEFAULT_MODEL, hidden: bool = False) -> SurvivalChoice:
+def checked_choice(model: str | Path = DEFAULT_MODEL, hidden: bool = False, in_dicom: bool = False) -> SurvivalChoice:
     """Raises `InputError` for a model that cannot be loaded, so that a command can stop before its slow work."""
     load_model(str(model))
     name, path = _LIBRARY.locate(str(model))
-    return SurvivalChoice(name if model_files().get(name) == path else str(path), hidden)
+    return SurvivalChoice(name if model_files().get(name) == path else str(path), hidden, in_dicom)

@@ -46,6 +46,7 @@ def analyze(
     device: str = DEFAULT_OPTIONS.device,
     survival_model: Path | str = DEFAULT_MODEL,
     hide_survival: bool = False,
+    survival_in_dicom: bool = False,
     paper: str | None = None,
     institution: str | None = None,
     logo: Path | str | None = None,
@@ -76,7 +77,7 @@ def analyze(
     def outline() -> Segmentation:
         return segment(opened, options, progress) if mask is None else load_label_map(mask, opened, labels)
 
-    entries = Entries(clinical, survival_choice.model, survival_choice.hidden)
+    entries = Entries(clinical, survival_choice.model, survival_choice.hidden, survival_in_dicom)
     case = prepared_case(opened, Stored.NOTHING, outline, entries, stopwatch)
     results = compute_results(case.snapshot(), progress=progress, stopwatch=stopwatch)
     if out is not None:

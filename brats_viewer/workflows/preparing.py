@@ -38,6 +38,7 @@ class Entries:
     clinical: Clinical = field(default_factory=Clinical)
     survival_model: str | None = None
     hide_survival: bool | None = None
+    survival_in_dicom: bool = False
 
 
 def prepared_case(
@@ -73,7 +74,8 @@ def _enter(case: Case, entries: Entries) -> None:
     """A sign-off outlasts entries that only fill in blanks, but not one that contradicts what was signed."""
     choice = case.survival_choice
     hidden = choice.hidden if entries.hide_survival is None else entries.hide_survival
-    case.survival_choice = SurvivalChoice(entries.survival_model or choice.model, hidden)
+    in_dicom = entries.survival_in_dicom or choice.in_dicom
+    case.survival_choice = SurvivalChoice(entries.survival_model or choice.model, hidden, in_dicom)
 
     sign_off, revision, before, blank = case.sign_off, case.mask.revision, asdict(case.clinical), asdict(Clinical())
     case.clinical = case.clinical.amended(entries.clinical)

@@ -62,6 +62,8 @@
 
 #let survival(estimate, scale) = [
   = Survival estimate
+  #small(estimate.not_signed)
+
   #if estimate.withheld != none [
     *Withheld.* #estimate.withheld
   ] else [

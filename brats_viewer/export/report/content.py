@@ -26,6 +26,7 @@ from brats_viewer.text.findings import OUTDATED, Paragraph, findings_of
 from brats_viewer.text.words import millilitres
 
 _NOT_GIVEN = "not given"
+_SURVIVAL_MODEL = "Survival model"
 _NO_PICTURES = "The brain cannot be told surely from the skull, so the pictures are left out: they might show the face."
 _PAPERS = {
     "Suter et al. 2018: the 30 selected features, by importance": SUTER_30,
@@ -72,6 +73,12 @@ def report_content(results: Results, style: ReportStyle) -> dict[str, Any]:
         "intake": [results_text.preparation(study), *(study.warnings or ["No warnings."])],
         "provenance": _provenance(results),
     }
+
+
+def without_survival(content: dict[str, Any]) -> dict[str, Any]:
+    """`content` from `report_content`, as for a patient whose estimate is hidden."""
+    provenance = [row for row in content["provenance"] if row[0] != _SURVIVAL_MODEL]
+    return content | {"survival": content["survival"] | {"hidden": True}, "provenance": provenance}
 
 
 def _patient(results: Results) -> list[tuple[str, str]]:
@@ -166,7 +173,7 @@ def _provenance(results: Results) -> list[tuple[str, str]]:
         ),
         *([("Model version", segmentation.model_version)] if segmentation.model_version else []),
         *([("Model SHA-256", segmentation.model_sha256)] if segmentation.model_sha256 else []),
-        *([("Survival model", name)] if (name := getattr(results.survival, "model", None)) else []),
+        *([(_SURVIVAL_MODEL, name)] if (name := getattr(results.survival, "model", None)) else []),
         *((sequence.title, title) for sequence, title in study.series.items() if not study.deidentified),
         ("Mask SHA-256", mask_checksum(study, results.snapshot.labels)),
     ]

@@ -1,10 +1,12 @@
 """The PDF report. The template gets its content as JSON, so text that a user typed is never read as markup."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 from brats_viewer.case.results import Results
 from brats_viewer.export.anonymous import deidentified
-from brats_viewer.export.report.content import report_content
+from brats_viewer.export.report.content import report_content, without_survival
 from brats_viewer.export.report.pictures import Pictures
 from brats_viewer.export.report.style import PLAIN_STYLE, ReportStyle
 from brats_viewer.export.report.templates import typeset
@@ -20,6 +22,27 @@ def report_pdf(results: Results, style: ReportStyle = PLAIN_STYLE) -> bytes:
         # Typst insists on a date, which PDF/A does not. Blanks of the same length keep the file's offsets.
         return re.sub(_DATES, lambda found: b" " * len(found[0]), pdf)
     return pdf
+
+
+def dicom_report_pdf(results: Results, style: ReportStyle) -> bytes:
+    """The report for the archive, which says nothing of survival unless the user asked for that."""
+    return typeset("report", _for_dicom(results, report_content(results, style)))[0]
+
+
+def both_report_pdfs(results: Results, style: ReportStyle) -> tuple[bytes, bytes]:
+    """What `report_pdf` and `dicom_report_pdf` give, with the pictures drawn once."""
+    content = report_content(results, style)
+    if (archived := _for_dicom(results, content)) is content:
+        pdf, _ = typeset("report", content)
+        return pdf, pdf
+    with ThreadPoolExecutor(1) as thread:
+        second = thread.submit(typeset, "report", archived)
+        return typeset("report", content)[0], second.result()[0]
+
+
+def _for_dicom(results: Results, content: dict[str, Any]) -> dict[str, Any]:
+    choice = results.snapshot.survival_choice
+    return content if choice.in_dicom or choice.hidden else without_survival(content)
 
 
 def report_pages(results: Results, style: ReportStyle, ppi: float) -> list[bytes]:

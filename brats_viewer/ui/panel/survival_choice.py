@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QHBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QGridLayout, QWidget
 
 from brats_viewer.core.errors import InputError
 from brats_viewer.runtime.model_library import SUFFIX
@@ -36,11 +36,15 @@ class SurvivalChooser(QWidget):
         self.hidden.setToolTip(
             "Leave survival out of this patient’s panel and report, as for a copy that the patient reads"
         )
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.addWidget(label("Model", "quiet"))
-        row.addWidget(self.models, 1)
-        row.addWidget(self.hidden)
+        self.in_dicom = QCheckBox("Include in the DICOM report")
+        self.in_dicom.setToolTip("DICOM objects go to the archive, so they leave the estimate out unless you ask")
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setColumnStretch(1, 1)
+        for column, widget in enumerate((label("Model", "quiet"), self.models, self.hidden)):
+            grid.addWidget(widget, 0, column)
+        grid.addWidget(self.in_dicom, 1, 1, 1, 2)
+        self.in_dicom.clicked.connect(lambda checked: self._enter(in_dicom=checked))
         self.models.activated.connect(self._choose_model)
         self.hidden.clicked.connect(lambda checked: self._enter(hidden=checked))
 
@@ -52,8 +56,11 @@ class SurvivalChooser(QWidget):
         if self.models.currentData() != self.choice.model:
             self.models.list_models(self.choice.model)
         self.hidden.setChecked(self.choice.hidden)
+        case = self._workspace.case
+        self.in_dicom.setChecked(self.choice.in_dicom)
+        self.in_dicom.setVisible(bool(case and case.study.dicom) and not self.choice.hidden)
         self.models.setEnabled(not self.choice.hidden)
-        self.setEnabled(self._workspace.case is not None and not self._workspace.read_only)
+        self.setEnabled(case is not None and not self._workspace.read_only)
 
     def _choose_model(self) -> None:
         model = self.models.currentData()

@@ -26,7 +26,8 @@ def analyse(task: Task, stored_elsewhere: Collection[str] | None = None) -> Outc
     if study.fingerprint in (stored_elsewhere or ()):
         return None
     stored = Stored.READERS_WORK if stored_elsewhere is None else Stored.NOT_HERE
-    entries = Entries(task.clinical, task.options.survival.model, task.options.survival.hidden)
+    survival = task.options.survival
+    entries = Entries(task.clinical, survival.model, survival.hidden, survival.in_dicom)
     case = prepared_case(study, stored, partial(segment, study, task.options.segmentation), entries, stopwatch)
     results = compute_results(case.snapshot(), stopwatch=stopwatch)
     parameters = task.options.pyradiomics_params
