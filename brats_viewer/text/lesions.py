@@ -169,7 +169,10 @@ def cut_off_sentence(findings: Findings) -> str:
 def lesion_lines(findings: Findings) -> list[str]:
     lines = []
     for lesion in findings.lesions:
-        facts = [title(lesion), f"{diameters_text(lesion)}, {status_text(lesion)}", capitalised(details_text(lesion))]
+        facts = [
+            title(lesion),
+            *map(capitalised, [f"{diameters_text(lesion)}, {status_text(lesion)}", details_text(lesion)]),
+        ]
         lines.append(f"{lesion.id}. {'. '.join(filter(None, facts))}.")
     return [*lines, *filter(None, [targets_sentence(findings), specks_sentence(findings)])]
 
