@@ -85,6 +85,4 @@ def compute_results(
         question = surgery_question(snapshot, volumes)
         if question and not choice.hidden:
             survival = Withheld(UNTIL_ANSWERED)
-        elif volumes.at_least and not choice.hidden:
-            survival = Withheld("The scans cut the tumour off, so its size is unknown.")
     return Results(snapshot, volumes, corrections, measurements, findings, survival, question)

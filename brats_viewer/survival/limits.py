@@ -35,6 +35,8 @@ def reason_ineligible(subject: Subject) -> str | None:
         return "The patient is a child, and the model knows only adults."
     if volumes is None:
         return None
+    if volumes.at_least:
+        return "The scans cut the tumour off, so its size is unknown."
     if volumes.enhancing_ml is None:
         return "Contrast is faint or absent, so enhancing tumour cannot be measured."
     if volumes.enhancing_ml < TRACE_ENHANCEMENT_ML:
