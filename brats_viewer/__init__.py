@@ -19,6 +19,7 @@ _HOMES = {
     "Withheld": "survival.estimate",
     "analyze": "workflows.analysis",
     "brush": "editing.brush",
+    "compare": "workflows.comparing",
     "compute_results": "case.results",
     "load_label_map": "intake.label_maps.loading",
     "load_study": "workflows.opening",

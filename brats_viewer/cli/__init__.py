@@ -8,7 +8,7 @@ from importlib import import_module
 
 from brats_viewer.core.errors import InputError, explaining_no_memory
 
-_COMMANDS = ("analyze", "batch", "demo", "doctor", "export", "models", "segmentation", "survival")
+_COMMANDS = ("analyze", "batch", "compare", "demo", "doctor", "export", "models", "segmentation", "survival")
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -16,7 +16,7 @@ def main(argv: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     command, rest = (words[0], words[1:]) if words and words[0] in _COMMANDS else ("view", words)
-    if command in ("analyze", "export"):
+    if command in ("analyze", "compare", "export"):
         # In so short a process, the collector would only walk the libraries' objects, again and again.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)

@@ -1,6 +1,7 @@
 """The options that the commands which write results share."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 
 from brats_viewer.cli.survival_options import add_marker_options
@@ -27,13 +28,17 @@ def add_pyradiomics_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--pyradiomics-params", metavar="FILE", type=Path, help=text)
 
 
-def add_style_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group(
-        "the report", "Paper, institution, logo and appendix default to the window's."
-    ).add_argument
+def add_letterhead_options(parser: argparse.ArgumentParser) -> Callable[..., object]:
+    """Returns what adds a further option to their group."""
+    add = parser.add_argument_group("the report", "Its look defaults to the window's.").add_argument
     add("--paper", type=str.lower, choices=PAPERS)
     add("--institution", metavar="TEXT")
     add("--logo", metavar="FILE", type=Path, help="PNG or JPEG")
+    return add
+
+
+def add_style_options(parser: argparse.ArgumentParser) -> None:
+    add = add_letterhead_options(parser)
     add("--appendix", action=argparse.BooleanOptionalAction, help="whether the radiomics values are printed at the end")
     add("--deidentify", action="store_true", help="leave out names, ids, dates, free text and the face")
 

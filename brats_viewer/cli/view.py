@@ -14,6 +14,7 @@ _OVERVIEW = """Outline, measure and report gliomas on MRI. Research software, no
   brats-viewer demo                        try it on a synthetic patient
   brats-viewer analyze PATIENT --out DIR   write the mask, features and report without a window
   brats-viewer batch COHORT --out DIR      the same for every patient in a folder, with one table
+  brats-viewer compare VISIT... --out DIR  what has changed between visits, and the response
   brats-viewer export PATIENT ...          export a case as it was left in the window
   brats-viewer models ...                  list, fetch and import segmentation models
   brats-viewer segmentation ...            train and evaluate them

@@ -28,8 +28,11 @@ class Phantom(NamedTuple):
     labels: np.ndarray
 
 
-def generate_phantom(*, tumour: bool = True) -> Phantom:
-    """Shapes are depths in millimetres, positive inside; x, y and z run left, back and up from the middle."""
+def generate_phantom(*, tumour: bool = True, size: float = 1.0, satellite: bool = False, visit: int = 0) -> Phantom:
+    """`size` scales the tumour's diameters, `satellite` adds a second lesion, and each `visit` has its own noise.
+
+    Shapes are depths in millimetres, positive inside; x, y and z run left, back and up from the middle.
+    """
     random = np.random.default_rng(7)
     middle = (np.array(SHAPE, np.float32) - 1) / 2
     x, y, z = (axis - centre for axis, centre in zip(np.indices(SHAPE, np.float32, sparse=True), middle, strict=True))
@@ -68,8 +71,15 @@ def generate_phantom(*, tumour: bool = True) -> Phantom:
     ]
     labels = np.zeros(SHAPE, np.uint8)
     if tumour:
-        core = ellipsoid((35, 20, 19), (18, 21, 18), x) + 1.6 * swell + 0.7 * folds
-        oedema = ellipsoid((33, 12, 19), (25, 39, 27), x) + 2 * swell + np.minimum(to_surface, 6) * 1.5 - 9
+        core = ellipsoid((35, 20, 19), (18 * size, 21 * size, 18 * size), x) + 1.6 * swell + 0.7 * folds
+        if satellite:
+            core = np.maximum(core, ellipsoid((-28, -38, 27), (7.5, 8.5, 7.5), x) + 0.5 * folds)
+        oedema = (
+            ellipsoid((33, 12, 19), (25 * size, 39 * size, 27 * size), x)
+            + 2 * swell
+            + np.minimum(to_surface, 6) * 1.5
+            - 9
+        )
         oedema = np.minimum(np.maximum(oedema, core + 2), np.minimum(brain - 3, -ventricles))
         necrosis = core - 5 + 1.3 * grain
         layers += [(_OEDEMA, oedema / 2.5), (_ENHANCING, core / 1.5), (_NECROSIS, necrosis / 2)]
@@ -85,6 +95,7 @@ def generate_phantom(*, tumour: bool = True) -> Phantom:
     for brightness, depth in layers:
         values += (np.array(brightness, np.float32)[:, None] - values) * np.clip(depth[inside] + 0.5, 0, 1)
     values *= 1 + 0.015 * (swell + grain)[inside]
+    random = np.random.default_rng(visit) if visit else random
     values += 11 * random.standard_normal(values.shape, np.float32)
     images = np.zeros((len(Sequence), *SHAPE), np.int16)
     for image, tissue in zip(images, values, strict=True):

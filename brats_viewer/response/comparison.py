@@ -64,9 +64,12 @@ class ComparedVisit:
 
 @dataclass(frozen=True)
 class Comparison:
+    """`warnings` are about the scans and outlines, from whoever opened them."""
+
     patient: Patient
     visits: tuple[ComparedVisit, ...]
     tracks: tuple[Track, ...]
+    warnings: tuple[str, ...] = ()
 
     def at(self, key: str) -> ComparedVisit:
         return self.visits[self.patient.keys.index(key)]

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from brats_viewer.core.geometry.boxes import Box, bounding_box, corner, extent, grown, whole
+from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.core.geometry.volume import Grid, Volume
 from brats_viewer.core.labels import Region
 from brats_viewer.core.study import Scan, Sequence, Study
 
 CHANGES = {"unchanged": 1, "new": 2, "gone": 3}
 """The values of a `change_map`."""
-
-_WINDOW_SHARES = (25, 75)
+CHANGE_COLOURS = {"unchanged": "#80868f", "new": "#ff6a3d", "gone": "#2ee6d6"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +32,13 @@ class AlignedPrior:
         values = self._resampled(own.array, box, labels=False)
         if sequence not in self.current.scans:
             return replace(own, array=values)
-        gain, offset = self._matching(sequence)
-        values[values != 0] += offset / gain
-        values *= gain
-        return replace(self.current.scans[sequence], array=values)
+        return replace(self.current.scans[sequence], array=self._matched(values, sequence))
+
+    def cut(self, sequence: Sequence, plane: Plane, index: int) -> np.ndarray:
+        """One slice of `scan`, as `Plane.cut` gives it, in a hundredth of the time."""
+        slab = plane.slab(index, self.current.grid.shape)
+        values = self._within(slab, self.prior.scans[sequence].array, labels=False).astype(np.float32)
+        return plane.cut(self._matched(values, sequence) if sequence in self.current.scans else values, 0)
 
     def labels(self, labels: np.ndarray) -> np.ndarray:
         """The prior's mask, or any other `labels` on its grid, on the current grid."""
@@ -66,19 +69,28 @@ class AlignedPrior:
         target = tuple(slice(int(start), int(stop)) for start, stop in zip(low, high, strict=True))
         result = np.zeros(shape, array.dtype if labels else np.float32)
         if all(extent(target)):
-            shift = np.eye(4)
-            shift[:3, 3] = corner(target)
-            result[target] = Volume(array, to_current).on(Grid(extent(target), shift), labels=labels)
+            result[target] = self._within(target, array, labels=labels)
         return result
 
-    def _matching(self, sequence: Sequence) -> tuple[float, float]:
-        """The gain and offset that take the quartiles of the prior's brain to those of the current one."""
-        (low, high), (wanted_low, wanted_high) = (
-            np.percentile(study.scans[sequence].array[::3, ::3, ::3][study.brain[::3, ::3, ::3]], _WINDOW_SHARES)
+    def _within(self, box: Box, array: np.ndarray, *, labels: bool) -> np.ndarray:
+        """The prior's `array` in a `box` of the current grid."""
+        shift = np.eye(4)
+        shift[:3, 3] = corner(box)
+        return Volume(array, self._to_current()).on(Grid(extent(box), shift), labels=labels)
+
+    def _matched(self, values: np.ndarray, sequence: Sequence) -> np.ndarray:
+        """Changed in place, so that the prior's brain has the current one's darkest tissue and median.
+
+        The bright end has no say, since that is where the tumour changes.
+        """
+        (low, middle), (wanted_low, wanted_middle) = (
+            np.percentile(study.scans[sequence].array[::3, ::3, ::3][study.brain[::3, ::3, ::3]], (3, 50))
             for study in (self.prior, self.current)
         )
-        gain = float((wanted_high - wanted_low) / (high - low)) if high > low and wanted_high > wanted_low else 1.0
-        return gain, float(wanted_low - gain * low)
+        gain = (wanted_middle - wanted_low) / (middle - low) if middle > low and wanted_middle > wanted_low else 1.0
+        scanned = values != 0
+        values *= np.float32(gain)
+        return np.add(values, np.float32(wanted_middle - gain * middle), out=values, where=scanned)
 
 
 def change_map(labels: np.ndarray, prior_labels: np.ndarray, region: Region) -> np.ndarray:

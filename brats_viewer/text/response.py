@@ -228,4 +228,4 @@ def console_summary(comparison: Comparison) -> list[str]:
         details = details or [baseline_text(comparison, compared)]
         details += resection_lines(compared.resection) if compared.resection else []
         lines += [f"    {each}" for each in [*details, *(f"Caution: {flag.text}" for flag in compared.flags)] if each]
-    return [*lines, NO_CONFORMANCE]
+    return [*lines, *(f"Warning: {each}" for each in comparison.warnings), NO_CONFORMANCE]

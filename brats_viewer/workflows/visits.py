@@ -15,8 +15,7 @@ from brats_viewer.case.summary import VisitSummary, measure_visit, summary_of
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.segmentation import Segmentation
 from brats_viewer.core.study import Study
-from brats_viewer.intake.identify.examination_tags import as_date
-from brats_viewer.intake.identify.naming import person_in_id
+from brats_viewer.intake.identify.naming import date_in_name, person_in_id
 from brats_viewer.response.alignment import align_visits
 from brats_viewer.response.comparison import Comparison, compare_visits
 from brats_viewer.runtime.progress import Progress, no_progress
@@ -39,7 +38,7 @@ class Offer(NamedTuple):
 
 def date_of(study: Study) -> datetime.date | None:
     """The day that the scans' headers or names give, if any."""
-    return as_date(study.date)
+    return date_in_name(study.date) or date_in_name(study.folder.name)
 
 
 def offered_priors(study: Study) -> list[Offer]:
@@ -54,7 +53,7 @@ def offered_priors(study: Study) -> list[Offer]:
         # Folders are called 'DICOM' or 'scans' for any patient.
         is_telling = not (own.id_from_folder or other.id_from_folder) or case.folder == study.folder
         if same_id and is_telling and not (own.name and other.name and _letters(own.name) != _letters(other.name)):
-            offers.append(Offer(case, as_date(other.date)))
+            offers.append(Offer(case, date_in_name(other.date) or date_in_name(case.owner.folder.name)))
     return sorted(offers, key=lambda offer: offer.date or datetime.date.max)
 
 

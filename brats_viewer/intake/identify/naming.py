@@ -1,6 +1,8 @@
 """What names and acquisition parameters say about a volume."""
 
+import datetime
 import re
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -236,6 +238,20 @@ def _has_t2_timing(acquisition: Acquisition) -> bool:
 def visit_in_name(name: str) -> Visit:
     patient, time_point = _ID.search(name), _TIME_POINT.search(name)
     return Visit(patient[0] if patient else "", date=time_point[0] if time_point else "")
+
+
+def date_in_name(name: str) -> datetime.date | None:
+    """Year, month and day in that order, as a header, a folder or a BIDS session has them."""
+    found = re.search(r"(?<!\d)((?:19|20)\d\d)([-_.]?)(\d\d)\2(\d\d)(?!\d)", name)
+    with suppress(ValueError):
+        return datetime.date(int(found[1]), int(found[3]), int(found[4])) if found else None
+    return None
+
+
+def is_named_for_a_visit(folder: str) -> bool:
+    """Whether its name is a date and says nothing else, so that it cannot be a patient's."""
+    only_a_date = re.fullmatch(r"(?i)((ses|visit|study|scan|mri?|date)[-_ ]?)?[\d._-]{8,10}", folder)
+    return bool(only_a_date and date_in_name(folder))
 
 
 def person_in_id(patient_id: str) -> str:

@@ -121,8 +121,7 @@ def _told_apart_by_folder(series: list[Series]) -> list[Series]:
         folder = str(PurePosixPath(each.location).parent)
         if folder not in studies:
             return each
-        return replace(
-            each, visit=Visit(each.visit.patient_id, date=folder) if each.visit.patient_id else Visit(folder)
-        )
+        is_time_point = each.visit.patient_id or naming.is_named_for_a_visit(folder)
+        return replace(each, visit=Visit(each.visit.patient_id, date=folder) if is_time_point else Visit(folder))
 
     return [placed(each) for each in series]
