@@ -3,12 +3,14 @@
 import numpy as np
 import pytest
 
-from brats_viewer import Clinical, InputError
+from brats_viewer import Clinical, InputError, analyze
 from brats_viewer.cli import main
 from brats_viewer.tables.clinical import read_clinical_table
 from brats_viewer.tables.columns import NO_CHOICES, ColumnChoices
+from brats_viewer.tables.writer import csv_bytes
 from brats_viewer.training.survival.recipes import all_patients
 from brats_viewer.training.survival.sources import joined_tables
+from brats_viewer.workflows.batch.row import result_row
 from brats_viewer.workflows.survival_records import record_rows
 from tests.survival_data import made_up, read_rows, write_table
 
@@ -146,6 +148,7 @@ def test_training_leaves_out_whom_prediction_would_withhold_also_from_a_saved_ta
         return np.where(np.arange(40) == row, value, otherwise)
 
     entries = {"idh": only(0, "+"), "postop": only(1, "yes"), "Histology": only(2, "Lymphoma")}
+    entries["volumes_at_least"] = only(5, "True")
     table = write_table(tmp_path / "t.csv", made_up(40), age=only(3, 9, 60), et_mm3=only(4, 0, 9000), **entries)
     saved = "\n".join(
         ",".join("" if cell is None else str(cell) for cell in row)
@@ -153,8 +156,20 @@ def test_training_leaves_out_whom_prediction_would_withhold_also_from_a_saved_ta
     )
     for path in (table, written(tmp_path, saved)):
         told = []
-        assert all_patients(joined_tables([path], print), told.append).ids.tolist() == [f"P{n}" for n in range(5, 40)]
-        assert [line[-7:] for line in told] == [f"1 (P{row})." for row in range(5)]
+        assert all_patients(joined_tables([path], print), told.append).ids.tolist() == [f"P{n}" for n in range(6, 40)]
+        assert [line[-7:] for line in told] == [f"1 (P{row})." for row in range(6)]
+
+
+def test_batchs_own_table_is_read_without_a_question(patient, tmp_path):
+    results = analyze(patient, mask=patient / "case_seg.nii.gz", age=60)
+    row = {"id": "A", "status": "ok", **result_row(results)}
+    (tmp_path / "cohort.csv").write_bytes(csv_bytes([row, row.values()]))
+    assert main(["survival", "predict", str(tmp_path / "cohort.csv"), "--out", str(tmp_path / "out.csv")]) == 0
+    [predicted] = read_rows(tmp_path / "out.csv")
+    assert float(predicted["p_alive_12_months"]) == pytest.approx(row["p_alive_12_months"])
+    [record] = joined_tables([tmp_path / "cohort.csv", written(tmp_path, "id,days\nA,300")], print)
+    assert (record.days, record.died) == (300, True)
+    assert not [name for name in record.subject.features if name.startswith(("p_", "survival"))]
 
 
 def test_features_are_renamed_only_for_tables_that_measure_different_things(tmp_path):

@@ -42,7 +42,7 @@ def cause_of(model: Model, subject: Subject, name: str) -> str:
         return f"{clinical.mgmt} MGMT"
     if name == "log_enhancing_ml" and subject.volumes:
         is_small = subject.inputs()[name] < model.predictor.scale.mean[model.predictor.inputs.index(name)]
-        return f"{'only ' * bool(is_small)}{subject.volumes.enhancing_ml:.1f} mL of enhancing tumour"
+        return f"a {'smaller' if is_small else 'larger'} enhancing volume of {subject.volumes.enhancing_ml:.1f} mL"
     if name == "multifocal":
         return "several foci" if subject.inputs()[name] else "a single focus"
     return f"“{model.card.definitions[name].title}”"

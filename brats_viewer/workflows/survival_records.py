@@ -17,6 +17,7 @@ from brats_viewer.tables.outcomes import OUTCOME_FACTS, read_outcomes
 
 _COHORT_HEADINGS = ("cohort", "hospital", "site", "centre", "center", "institution")
 _TWICE_HEADING = "also_in_brats2020"
+_CUT_OFF_HEADING = "volumes_at_least"
 _MOST_NAMED = 100
 _NEVER_FEATURES = {
     plain(heading)
@@ -56,11 +57,12 @@ def read_subjects(columns: Columns, ids: Sequence[str]) -> list[Subject]:
         foci = table.numbers(column)
     elif (column := columns.find("multifocal")) is not None:
         foci = [None if many is None else 1 + many for many in table.values(column, parse_yes_no)]
+    cut_off = table.values(columns.find(_CUT_OFF_HEADING), parse_yes_no)
     volumes = zip(*(_millilitres(columns, compartment) for compartment in VOLUME_INPUTS), strict=True)
     return [
         Subject(
             _with_id(clinical, id),
-            None if None in three else TumourVolumes(*three),
+            None if None in three else TumourVolumes(*three, at_least=bool(cut_off[row])),
             {FOCI: foci[row]} if foci else {},
         )
         for row, (id, clinical, three) in enumerate(zip(ids, read_clinical(columns), volumes, strict=True))
@@ -102,10 +104,11 @@ def table_notes(columns: Columns) -> list[str]:
 def record_rows(records: list[Record]) -> Iterable[list[object]]:
     """A table that `read_records` reads back."""
     names = list(dict.fromkeys(name for record in records for name in record.subject.features))
-    yield ["id", "cohort", "days", "event", *_CLINICAL_COLUMNS, *VOLUME_INPUTS.values(), *names]
+    yield ["id", "cohort", "days", "event", *_CLINICAL_COLUMNS, _CUT_OFF_HEADING, *VOLUME_INPUTS.values(), *names]
     for record in records:
         clinical, inputs, features = record.subject.clinical, record.subject.inputs(), record.subject.features
         entries = [getattr(clinical, field) for field in _CLINICAL_COLUMNS.values()]
+        entries.append(record.subject.volumes and record.subject.volumes.at_least)
         event = None if record.died is None else int(record.died)
         measured = [*map(inputs.get, VOLUME_INPUTS.values()), *map(features.get, names)]
         yield [record.id, record.cohort, record.days, event, *entries, *measured]

@@ -44,6 +44,8 @@ def _measure(patient: Path, measuring: Measuring) -> Subject | str:
         results = compute_results(case.snapshot())
     except InputError as error:
         return str(error)
+    if results.surgery_question:
+        return f"{results.surgery_question} Answer in the window first."
     subject = Subject(case.clinical, results.volumes, dict(results.features))
     if not measuring.voxel_mm:
         return subject
