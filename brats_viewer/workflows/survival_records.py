@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from brats_viewer.core.clinical import Clinical
 from brats_viewer.core.errors import InputError
@@ -62,7 +62,7 @@ def read_subjects(columns: Columns, ids: Sequence[str]) -> list[Subject]:
     return [
         Subject(
             _with_id(clinical, id),
-            None if None in three else TumourVolumes(*three, at_least=bool(cut_off[row])),
+            None if None in three else replace(TumourVolumes(*three), at_least=bool(cut_off[row])),
             {FOCI: foci[row]} if foci else {},
         )
         for row, (id, clinical, three) in enumerate(zip(ids, read_clinical(columns), volumes, strict=True))
