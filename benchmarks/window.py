@@ -31,7 +31,7 @@ from brats_viewer.ui.panes.slice_pane import SlicePane
 paint = SlicePane.paintEvent
 def paint_and_stop(pane, event):
     paint(pane, event)
-    if pane._grey.image is not None:
+    if pane.picture.grey.image is not None:
         print(flush=True)
         os._exit(0)
 SlicePane.paintEvent = paint_and_stop

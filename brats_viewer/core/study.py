@@ -69,14 +69,15 @@ class Scan:
         array = np.ascontiguousarray(array)
         array.flags.writeable = False
         tissue = np.sort(array[brain & (array != 0)])
-        shares = (0.005, 0.5, 0.999, 0.9997)
-        low, median, high, ceiling = (float(tissue[round(share * (tissue.size - 1))]) for share in shares)
+        shares = (0.005, 0.5, 0.9997)
+        low, median, ceiling = (float(tissue[round(share * (tissue.size - 1))]) for share in shares)
         # Contrast-filled vessels would otherwise leave the brain nearly black.
-        high = min(high, low + 3.5 * (median - low))
-        # Room at both ends keeps the darkest tissue off black and the brightest off white.
-        room = 0.05 * (high - low) or 1.0
+        high = min(ceiling, max(low + 4.5 * (median - low), 3 * median))
+        # The room above keeps enhancement and oedema off white, where the eye tells shades apart least well.
+        span = high - low or 20.0
+        window = (low - 0.05 * span, high + 0.15 * span)
         mean, deviation = float(tissue.mean(dtype=np.float64)), float(tissue.std(dtype=np.float64))
-        return cls(array, mean, deviation, (low - room, high + room), ceiling)
+        return cls(array, mean, deviation, window, ceiling)
 
 
 @dataclass(frozen=True, eq=False)

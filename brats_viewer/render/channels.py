@@ -15,11 +15,15 @@ Pick = Callable[[np.ndarray], np.ndarray]
 
 @dataclass(frozen=True, eq=False)
 class Channel:
-    """`read(pick)` gives the values of the part of the grid that `pick` cuts out of an array."""
+    """`read(pick)` gives the values of the part of the grid that `pick` cuts out of an array.
+
+    `spacing_mm` is the series' own, along the grid's axes.
+    """
 
     read: Callable[[Pick], np.ndarray]
     window: tuple[float, float]
     deviation: float
+    spacing_mm: tuple[float, ...] = ()
 
 
 def channels_of(study: Study) -> dict[str, Channel]:
@@ -32,8 +36,9 @@ def channels_of(study: Study) -> dict[str, Channel]:
 def channel_of(study: Study, title: str) -> Channel:
     if title == SUBTRACTION:
         return _subtraction(study)
-    scan = study.scans[Sequence[title.upper()]]
-    return Channel(lambda pick: pick(scan.array), scan.window, scan.deviation)
+    sequence = Sequence[title.upper()]
+    scan = study.scans[sequence]
+    return Channel(lambda pick: pick(scan.array), scan.window, scan.deviation, study.spacing_mm.get(sequence, ()))
 
 
 def _subtraction(study: Study) -> Channel:
@@ -53,4 +58,5 @@ def _subtraction(study: Study) -> Channel:
         enhanced = pick(t1c.array)
         return (enhanced - gain * pick(t1.array) - offset) * (enhanced != 0)
 
-    return Channel(read, (0.0, top), t1c.deviation)
+    spacings = [study.spacing_mm.get(sequence, ()) for sequence in (Sequence.T1C, Sequence.T1)]
+    return Channel(read, (0.0, top), t1c.deviation, max(spacings, key=lambda sizes: max(sizes, default=0)))

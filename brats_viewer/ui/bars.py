@@ -69,7 +69,7 @@ class OptionsBar(_Bar):
         self.add("in_3d", Style.ToolButtonTextOnly, "3D")
         self._paint_over = self._menu_button(menus.menus["Paint over"])
         self.addSeparator()
-        for name, text in (("tumour", "Go to tumour"), ("next_doubt", "Next doubt"), ("show_changes", "Corrections")):
+        for name, text in (("tumour", "Tumour"), ("next_doubt", "Next doubt"), ("show_changes", "Corrections")):
             self.add(name, Style.ToolButtonTextOnly, text)
         desk.redraw.connect(self._refresh)
 

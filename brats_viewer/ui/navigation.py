@@ -112,7 +112,9 @@ class Navigator:
             "paint_over",
         )
         case = self._workspace.case
-        channel = reference_of(case.study.scans).title if case else fresh.channel
+        channel = self._view.now.channel
+        if case and channel not in self._workspace.channels:
+            channel = reference_of(case.study.scans).title
         self._reader_has_moved, self._first_view = False, None
         self._view.set(
             crosshair=nearest_voxel(centre),

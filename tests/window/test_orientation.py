@@ -48,7 +48,7 @@ def assert_in_pdf(path):
 
 def test_left_is_left_in_all_48_axis_orders(driver, tmp_path, monkeypatch):
     written, write = {}, annotations.text
-    monkeypatch.setattr(annotations, "text", lambda *call: (written.update({call[3]: call[2]}), write(*call)))
+    monkeypatch.setattr(annotations, "text", lambda *call: written.update({call[3]: call[2]}) or write(*call))
     assert len({order.tobytes() for order in AXIS_ORDERS}) == 48
     for number, order in enumerate(AXIS_ORDERS):
         folder = write_patient(tmp_path / str(number), order=order, seed=number)
@@ -60,7 +60,8 @@ def test_left_is_left_in_all_48_axis_orders(driver, tmp_path, monkeypatch):
             assert written[letters[0]] & (Qt.AlignmentFlag.AlignRight if across > 0 else Qt.AlignmentFlag.AlignLeft)
             assert written[letters[1]] & Qt.AlignmentFlag.AlignTop
             driver.keys("S")
-            assert side_of(driver.pixels(pane).min(axis=-1) > 235) == (across, down), "the scan itself"
+            pixels = driver.pixels(pane)
+            assert side_of((pixels[..., 0] > 205) & (np.ptp(pixels, axis=-1) == 0)) == (across, down), "the scan itself"
             driver.keys("S")
         assert_in_pdf(driver.export("Ctrl+E", tmp_path / "report.pdf"))
         mask = driver.export("Ctrl+M", tmp_path / "mask.nii.gz")

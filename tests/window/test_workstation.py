@@ -40,9 +40,10 @@ def test_the_views_are_linked_and_follow_wheel_keys_and_drags(outlined, axial):
     assert outlined.mask.labels[outlined.view.crosshair] in (1, 4)
 
     before = axial.position_of((20, 30, z))
-    outlined.drag(axial, (20, 30, z), (20, 20, z), button=RIGHT)
+    middle = axial.pointer(QPointF(axial.rect().center())).point
+    outlined.wheel(axial, 240, Qt.KeyboardModifier.ControlModifier)
     assert outlined.view.zoom > 1.2
-    assert (axial.position_of((20, 30, z)) - before).manhattanLength() < 2
+    assert (axial.position_of(middle) - QPointF(axial.rect().center())).manhattanLength() < 2
     for how in ({"button": MIDDLE}, {"modifier": SHIFT}):
         goal = axial.position_of((25, 33, z))
         outlined.drag(axial, (20, 30, z), (25, 33, z), **how)
@@ -159,7 +160,7 @@ def test_every_pane_is_repainted_within_one_step_of_a_3d_brush(outlined, axial, 
     outlined.keys("3", "B", "O")
     outlined.drag(axial, (10, 30, axial.index), release=False)
     painted, letters = [], annotations.letters
-    monkeypatch.setattr(annotations, "letters", lambda *call: (painted.append(call[2]), letters(*call)))
+    monkeypatch.setattr(annotations, "letters", lambda *call: painted.append(call[2]) or letters(*call))
     QTest.mouseMove(outlined.native, outlined.at(axial, axial.position_of(outlined.view.crosshair)))
     outlined.flush()
     assert set(painted) == {plane.letters for plane in Plane}

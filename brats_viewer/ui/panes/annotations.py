@@ -1,10 +1,9 @@
 """Text and lines drawn over a pane."""
 
-import math
 from collections.abc import Iterable
 
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
 
 from brats_viewer.core.geometry.orientation import Letters
 from brats_viewer.ui import theme
@@ -12,23 +11,39 @@ from brats_viewer.ui import theme
 Align = Qt.AlignmentFlag
 _MARGIN = 6
 _CROSSHAIR_GAP = 9
+_LONGEST_UNLED = 14
 _BACKING = QColor(0, 0, 0, 190)
 
 
-def text(painter: QPainter, area: QRectF, where: Qt.AlignmentFlag, words: str, colour: str = theme.QUIET) -> None:
-    """On a dark backing, so that it reads on bright tissue too."""
+def text(painter: QPainter, area: QRectF, where: Qt.AlignmentFlag, words: str, colour: str = theme.QUIET) -> QRectF:
+    """On a dark backing, so that it reads on bright tissue too. Returns the place that it takes."""
     painter.setPen(QColor(colour))
     painter.setBackground(_BACKING)
     painter.setBackgroundMode(Qt.BGMode.OpaqueMode)
-    painter.drawText(area.adjusted(_MARGIN, _MARGIN / 2, -_MARGIN, -_MARGIN / 2), where, words)
+    place = painter.drawText(area.adjusted(_MARGIN, _MARGIN / 2, -_MARGIN, -_MARGIN / 2), where, words)
     painter.setBackgroundMode(Qt.BGMode.TransparentMode)
+    return place
 
 
 def text_at(painter: QPainter, centre: QPointF, words: str, colour: str) -> None:
     text(painter, QRectF(centre.x() - 100, centre.y() - 20, 200, 40), Align.AlignCenter, words, colour)
 
 
-def letters(painter: QPainter, area: QRectF, sides: Letters) -> None:
+def size_of(painter: QPainter, words: str) -> QSizeF:
+    return QSizeF(painter.fontMetrics().size(0, words))
+
+
+def figure(painter: QPainter, place: QRectF, anchor: QPointF, words: str, colour: str) -> None:
+    """A dotted line leads from `anchor` to a `place` that is not beside it."""
+    x, y = min(max(anchor.x(), place.left()), place.right()), min(max(anchor.y(), place.top()), place.bottom())
+    if (leader := QLineF(anchor, QPointF(x, y))).length() > _LONGEST_UNLED:
+        painter.setPen(QPen(QColor(colour), 0, Qt.PenStyle.DotLine))
+        painter.drawLine(leader)
+    room = place.adjusted(-_MARGIN, -_MARGIN / 2, 2 * _MARGIN, _MARGIN)
+    text(painter, room, Align.AlignLeft | Align.AlignTop, words, colour)
+
+
+def letters(painter: QPainter, area: QRectF, sides: Letters) -> list[QRectF]:
     edges = (
         Align.AlignLeft | Align.AlignVCenter,
         Align.AlignRight | Align.AlignVCenter,
@@ -39,15 +54,17 @@ def letters(painter: QPainter, area: QRectF, sides: Letters) -> None:
     bold.setPointSize(11)
     bold.setBold(True)
     painter.setFont(bold)
-    for edge, letter in zip(edges, sides, strict=True):
-        text(painter, area, edge, letter, theme.TEXT)
+    places = [text(painter, area, edge, letter, theme.TEXT) for edge, letter in zip(edges, sides, strict=True)]
     painter.setFont(plain)
+    return places
 
 
-def legend(painter: QPainter, area: QRectF, entries: Iterable[tuple[str, str]]) -> None:
-    for line, (words, colour) in enumerate(entries):
-        below = area.adjusted(0, line * painter.fontMetrics().lineSpacing(), 0, 0)
-        text(painter, below, Align.AlignTop | Align.AlignLeft, words, colour)
+def legend(painter: QPainter, area: QRectF, entries: Iterable[tuple[str, str]], side: Qt.AlignmentFlag) -> list[QRectF]:
+    spacing = painter.fontMetrics().lineSpacing()
+    return [
+        text(painter, area.adjusted(0, line * spacing, 0, 0), Align.AlignTop | side, words, colour)
+        for line, (words, colour) in enumerate(entries)
+    ]
 
 
 def crosshair(painter: QPainter, area: QRectF, at: QPointF) -> None:
@@ -60,13 +77,14 @@ def crosshair(painter: QPainter, area: QRectF, at: QPointF) -> None:
     painter.drawLines(lines + [QLineF(x, start, x, end) for start, end in vertical if start < end])
 
 
-def scale_bar(painter: QPainter, area: QRectF, pixels_per_mm: float) -> None:
+def scale_bar(painter: QPainter, area: QRectF, pixels_per_mm: float) -> QRectF:
     length_mm = max(mm for mm in (1, 2, 5, 10, 20, 50, 100) if mm == 1 or mm * pixels_per_mm <= area.width() / 5)
     right, y = area.width() - _MARGIN - 2, area.height() - _MARGIN - 2
     left = right - length_mm * pixels_per_mm
     painter.setPen(QPen(QColor(theme.QUIET), 0))
     painter.drawLines([QLineF(left, y, right, y), QLineF(left, y - 4, left, y), QLineF(right, y - 4, right, y)])
-    text(painter, area.adjusted(0, 0, -2, -10), Align.AlignBottom | Align.AlignRight, f"{length_mm} mm")
+    place = text(painter, area.adjusted(0, 0, -2, -10), Align.AlignBottom | Align.AlignRight, f"{length_mm} mm")
+    return place.united(QRectF(left, y - 4, right - left, 4))
 
 
 def polyline(painter: QPainter, points: list[QPointF], colour: str, dashed: bool = False) -> None:
@@ -79,22 +97,12 @@ def polyline(painter: QPainter, points: list[QPointF], colour: str, dashed: bool
     painter.restore()
 
 
-def ruler(painter: QPainter, start: QPointF, end: QPointF, length_mm: float) -> None:
-    polyline(painter, [start, end], theme.RULER)
-    angle = math.atan2(end.y() - start.y(), end.x() - start.x())
-    text_at(painter, end + QPointF(38 * math.cos(angle), 16 * math.sin(angle)), f"{length_mm:.1f} mm", theme.RULER)
-
-
-def diameters(painter: QPainter, area: QRectF, lines: list[list[QPointF]], words: str) -> None:
-    """White on a dark line, to be seen on enhancement too. The figures stand clear of the lesion."""
+def diameters(painter: QPainter, lines: list[QLineF]) -> None:
+    """White on a dark line, to be seen on enhancement too."""
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(QPen(_BACKING, 3))
-    painter.drawLines([QLineF(*line) for line in lines])
+    painter.drawLines(lines)
     painter.restore()
     for line in lines:
-        polyline(painter, line, theme.DIAMETERS)
-    bounds = QPolygonF([end for line in lines for end in line]).boundingRect()
-    below = bounds.bottom() + 18
-    y = below if below < area.height() - 30 else bounds.top() - 18
-    text_at(painter, QPointF(bounds.center().x(), y), words, theme.DIAMETERS)
+        polyline(painter, [line.p1(), line.p2()], theme.DIAMETERS)

@@ -8,6 +8,7 @@ from brats_viewer.core.study import Sequence
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.panes.mouse import PaneMouse
 from brats_viewer.ui.panes.slice_pane import SlicePane
+from brats_viewer.ui.panes.source import Source
 from brats_viewer.ui.panes.volume_pane import VolumePane
 from brats_viewer.ui.view import Layout
 
@@ -16,8 +17,9 @@ class PaneGrid(QWidget):
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self._desk = desk
-        self.planes = {plane: SlicePane(desk, plane=plane) for plane in Plane}
-        self.sequences = {sequence: SlicePane(desk, channel=sequence.title) for sequence in Sequence}
+        source = Source(desk)
+        self.planes = {plane: SlicePane(desk, plane=plane, source=source) for plane in Plane}
+        self.sequences = {sequence: SlicePane(desk, channel=sequence.title, source=source) for sequence in Sequence}
         self.volume = VolumePane(desk)
         self._slices = [*self.planes.values(), *self.sequences.values()]
         self._shown: list[QWidget] = []

@@ -1,6 +1,5 @@
 """Turn the mouse on a slice pane into navigation and tool strokes."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,8 @@ from brats_viewer.ui.view import Layout
 MOUSE_HELP = (
     ("Wheel", "Step a slice"),
     ("Left drag", "The active tool"),
-    ("Right drag, Ctrl+wheel", "Zoom; with an editing tool the right button erases"),
+    ("Right drag", "Window and level; with a tool that paints, the right button erases"),
+    ("Ctrl+wheel", "Zoom"),
     ("Middle drag, Shift+left drag", "Pan; in 3D, left drag turns"),
     ("Ctrl+left click", "Move the crosshair, with any tool"),
     ("Double click", "Make the pane large, or go back (not while editing)"),
@@ -22,14 +22,19 @@ MOUSE_HELP = (
 
 Button, Modifier = Qt.MouseButton, Qt.KeyboardModifier
 _WHEEL_NOTCH = 120
+_CLICK_PIXELS = 4
 
 
 class _Gesture(NamedTuple):
-    """A drag keeps the tool that it began with. Without a tool it pans or zooms."""
+    """A drag keeps the tool that it began with. Without a tool it pans.
+
+    While it `may_be_click`, the right button has not moved far enough to change the window.
+    """
 
     button: Qt.MouseButton
     tool: Tool | None
     start: Pointer
+    may_be_click: bool = False
 
 
 class PaneMouse(QObject):
@@ -47,7 +52,7 @@ class PaneMouse(QObject):
             self._pane.hover(None)
         if not isinstance(event, QMouseEvent | QWheelEvent):
             return False
-        if self._pane.channel in self._desk.workspace.channels:
+        if self._pane.has_picture:
             self._desk.view.set(plane=self._pane.plane)
             self._pane.hover(event.position())
             if isinstance(event, QWheelEvent):
@@ -81,25 +86,39 @@ class PaneMouse(QObject):
         if self._gesture:
             return
         self._pane.setFocus()
-        at = self._pane.pointer(event.position(), secondary=button == Button.RightButton)
         tool, twice = self._tool_for(event), event.type() == QEvent.Type.MouseButtonDblClick
-        if tool and tool.edits and not desk.workspace.can_edit:
-            reason = "this patient is view only" if desk.workspace.read_only else "a job is running"
-            desk.workspace.notices.told.emit(f"The outline cannot be edited while {reason}.")
-        elif twice and button == Button.LeftButton and not (tool and tool.edits):
+        is_right = button == Button.RightButton and not _is_control_click(event)
+        at = self._pane.pointer(event.position(), secondary=is_right)
+        if tool and self._refuses(tool):
+            return
+        if twice and button == Button.LeftButton and not (tool and tool.edits):
             desk.view.set(channel=self._pane.channel)
             desk.navigator.toggle_large(Layout.SINGLE)
-        else:
-            self._gesture, self._last = _Gesture(button, tool, at), (event.position(), at)
-            if tool:
-                tool.double_click(at) if twice else tool.press(at)
+            return
+        may_be_click = is_right and not desk.tool.erases
+        self._gesture, self._last = _Gesture(button, tool, at, may_be_click), (event.position(), at)
+        if tool and not may_be_click:
+            tool.double_click(at) if twice else tool.press(at)
+
+    def _refuses(self, tool: Tool) -> bool:
+        """Tells the reader why."""
+        workspace, reason = self._desk.workspace, self._pane.refusal
+        if not tool.edits:
+            return False
+        if not workspace.can_edit:
+            cause = "this patient is view only" if workspace.read_only else "a job is running"
+            reason = f"The outline cannot be edited while {cause}."
+        if reason:
+            workspace.notices.told.emit(reason)
+        return bool(reason)
 
     def _tool_for(self, event: QMouseEvent) -> Tool | None:
+        tools, tool = self._desk.tools, self._desk.tool
+        if _is_control_click(event):
+            return tools["navigate"]
         if event.button() == Button.RightButton:
-            return self._desk.tool if self._desk.tool.takes_right_button else None
-        if event.button() != Button.LeftButton or event.modifiers() & Modifier.ShiftModifier:
-            return None
-        return self._desk.tools["navigate"] if event.modifiers() & Modifier.ControlModifier else self._desk.tool
+            return tool if tool.erases else tools["window"]
+        return tool if event.button() == Button.LeftButton and not event.modifiers() & Modifier.ShiftModifier else None
 
     def _move(self, event: QMouseEvent) -> None:
         gesture = self._gesture
@@ -109,23 +128,39 @@ class PaneMouse(QObject):
         if not event.buttons() & gesture.button:  # a dialog took the release
             self._end(gesture, last)
             return
+        if gesture.may_be_click:
+            if (event.position() - position).manhattanLength() < _CLICK_PIXELS:
+                return
+            self._gesture = gesture._replace(may_be_click=False)
         at = self._pane.pointer(event.position(), secondary=gesture.start.secondary)
         self._last = (event.position(), at)
         if gesture.tool:
             if at.plane is gesture.start.plane:
                 gesture.tool.drag(last, at)
-        elif gesture.button == Button.RightButton:
-            self._desk.navigator.zoom(
-                math.exp((position.y() - event.position().y()) / 150), at.plane, gesture.start.point
-            )
         else:
             self._desk.navigator.pan(tuple(np.subtract(self._pane.pointer(position).point, at.point)))
 
     def _release(self, event: QMouseEvent) -> None:
-        if self._gesture and event.button() == self._gesture.button:
-            self._end(self._gesture, self._pane.pointer(event.position(), secondary=self._gesture.start.secondary))
+        gesture = self._gesture
+        if gesture and event.button() == gesture.button:
+            self._end(gesture, self._pane.pointer(event.position(), secondary=gesture.start.secondary))
+            if gesture.may_be_click:
+                self._right_click(gesture.start)
+
+    def _right_click(self, at: Pointer) -> None:
+        tool = self._desk.tool
+        if tool.takes_right_button and not self._refuses(tool):
+            tool.press(at)
+            tool.release(at)
 
     def _end(self, gesture: _Gesture, at: Pointer) -> None:
         self._forget()
         if gesture.tool:
             gesture.tool.release(at)
+
+
+def _is_control_click(event: QMouseEvent) -> bool:
+    """macOS turns a click with its Control key, which Qt calls Meta, into one of the right button."""
+    if event.button() == Button.RightButton:
+        return bool(event.modifiers() & Modifier.MetaModifier)
+    return event.button() == Button.LeftButton and bool(event.modifiers() & Modifier.ControlModifier)

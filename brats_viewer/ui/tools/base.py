@@ -37,6 +37,8 @@ class Tool:
     title: str
     hint: str
     edits = False
+    erases = False
+    """With a right drag, which otherwise sets the window."""
     takes_right_button = False
 
     def __init__(self, workspace: Workspace, view: ViewState, navigator: Navigator) -> None:

@@ -56,7 +56,7 @@ class Ruler(Tool):
 
 
 class EditingTool(Tool):
-    edits = takes_right_button = True
+    edits = erases = takes_right_button = True
 
     def label_for(self, at: Pointer) -> int:
         return 0 if at.secondary else int(self.view.now.label)

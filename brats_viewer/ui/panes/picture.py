@@ -1,0 +1,92 @@
+"""Keep a slice pane's layers in step with its source."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from brats_viewer.core.geometry.boxes import extent
+from brats_viewer.render.sections import Section
+from brats_viewer.render.slices import checkerboard, colour_table, rgb, to_grey
+from brats_viewer.segmentation.uncertainty import UNCERTAIN
+from brats_viewer.ui import theme
+from brats_viewer.ui.panes.layers import ImageLayer, LabelLayer
+
+if TYPE_CHECKING:
+    from brats_viewer.ui.panes.slice_pane import SlicePane
+
+_CURSOR_TABLE = colour_table({1: "#ffffff"}, 0.0)
+_BRAIN_TABLE = colour_table({1: theme.BRAIN}, 0.0)
+_UNCERTAINTY_TABLE = np.array(
+    [[*rgb(theme.UNCERTAINTY), 0.75 * level * (level >= UNCERTAIN)] for level in range(256)], np.uint8
+)
+
+
+class Picture:
+    """`layers` are in the order of painting."""
+
+    def __init__(self, pane: "SlicePane") -> None:
+        self._pane = pane
+        self.grey, self._uncertainty = ImageLayer(), ImageLayer()
+        self._brain, self._overlay, self._cursor = LabelLayer(), LabelLayer(), LabelLayer()
+        self.layers = [self.grey, self._uncertainty, self._brain, self._overlay, self._cursor]
+        self._grey_shown: object = None
+        self._uncertainty_shown: object = None
+
+    def clear(self) -> None:
+        self._grey_shown = self._uncertainty_shown = None
+        for layer in (self.grey, self._uncertainty):
+            layer.hide()
+        for labels in (self._brain, self._overlay, self._cursor):
+            labels.show_labels(None, _CURSOR_TABLE, self._pane.placement)
+
+    def refresh(self) -> None:
+        section = self._pane.section
+        self._refresh_grey(section)
+        self._refresh_brain(section)
+        self._refresh_uncertainty(section)
+        self._refresh_overlay(section)
+        self._refresh_cursor(section)
+
+    def _refresh_grey(self, section: Section) -> None:
+        pane, source = self._pane, self._pane.source
+        channel, other = source.channel(pane.channel), source.channel(source.compared_with(pane.channel) or "")
+        assert channel is not None
+        if (shown := (channel, section, pane.grey_window, other)) != self._grey_shown:
+            self._grey_shown = shown
+            grey = to_grey(channel.read(section.values), pane.grey_window)
+            if other:
+                grey = checkerboard(grey, to_grey(other.read(section.values), other.window))
+            self.grey.show_values(grey)
+        self.grey.place(pane.placement)
+
+    def _refresh_brain(self, section: Section) -> None:
+        pane, brain = self._pane, None
+        if pane.desk.view.now.check_preparation and pane.source.is_open_case and pane.source.study:
+            brain = section.labels(pane.source.study.brain.view(np.uint8))
+        self._brain.show_labels(brain, _BRAIN_TABLE, pane.placement)
+
+    def _refresh_uncertainty(self, section: Section) -> None:
+        uncertainty = self._pane.desk.workspace.uncertainty
+        if uncertainty is None or not self._pane.source.shows_uncertainty:
+            self._uncertainty_shown = None
+            self._uncertainty.hide()
+            return
+        if (shown := (uncertainty, section)) != self._uncertainty_shown:
+            self._uncertainty_shown = shown
+            self._uncertainty.show_values(np.ascontiguousarray(section.labels(uncertainty.levels)), _UNCERTAINTY_TABLE)
+        self._uncertainty.place(self._pane.placement)
+
+    def _refresh_overlay(self, section: Section) -> None:
+        labels, table = self._pane.source.overlay(section) or (None, _CURSOR_TABLE)
+        self._overlay.show_labels(labels, table, self._pane.placement)
+
+    def _refresh_cursor(self, section: Section) -> None:
+        pane, plane, footprint, patch = self._pane, section.plane, None, None
+        if pane.hovered is not None and pane.desk.workspace.can_edit and not pane.refusal:
+            patch = pane.desk.tool.footprint(pane.pointer(pane.hovered))
+        if patch and patch.where.size:
+            slab = np.zeros(extent(plane.slab(0, section.shape)), np.uint8)
+            in_plane = tuple(0 if a == plane.axis else side for a, side in enumerate(patch.box))
+            slab[in_plane] = patch.where.take(section.index - patch.box[plane.axis].start, plane.axis)
+            footprint = plane.cut(slab, 0)
+        self._cursor.show_labels(footprint, _CURSOR_TABLE, pane.placement)
