@@ -11,6 +11,7 @@ from brats_viewer.cli.table_options import add_table_options, column_choices
 from brats_viewer.core.errors import InputError
 
 _ABOUT = """Analyse every patient in a folder, and write their files and one table, cohort.csv.
+A folder with several dates is one patient, with a row and a response for each visit.
 A reader's stored correction is used. The same command again resumes, and redoes only what has changed."""
 _MOST_JOBS = 256
 
@@ -24,6 +25,8 @@ def main(words: list[str]) -> int:
     add("--overwrite", action="store_true", help="start afresh, replacing what DIR holds")
     add("--jobs", metavar="N", type=int, help="patients at a time; by default as many as cores and memory allow")
     add("--scheduler", metavar="ADDRESS", help="of a Dask cluster whose workers see COHORT at the same path")
+    add("--treatments", metavar="TABLE", type=Path, help="id, treatment and date, for patients with several visits")
+    add("--criteria", type=str.lower, choices=("2d", "volume"), help="how their response is measured; by default 2d")
     add_table_options(parser)
     add_survival_options(parser)
     add_pyradiomics_option(parser)
@@ -47,8 +50,9 @@ def main(words: list[str]) -> int:
         given.cohort,
         given.out,
         given.clinical,
-        BatchOptions(chosen_model(given), survival, style_of(given), parameters),
+        BatchOptions(chosen_model(given), survival, style_of(given), parameters, given.criteria),
         column_choices(given),
+        given.treatments,
     )
     for note in plan.notes:
         print(note, flush=True)

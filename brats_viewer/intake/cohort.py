@@ -77,11 +77,19 @@ def _is_group(folder: Path, depth: int) -> bool:
     children = _children(folder)
     # One that is named for a sequence is a patient's series, whatever else its name or headers say.
     folders = [child for child in children if child.is_dir() and not _guess(child.name)]
+    studies = [child for child in folders if _holds_a_study(child)]
+    if (
+        depth
+        and len(studies) > 1
+        and not _GROUP_NAME.fullmatch(folder.name)
+        and all(naming.is_named_for_a_visit(each.name) for each in studies)
+    ):
+        return False
     return bool(
         _GROUP_NAME.fullmatch(folder.name)
         or any(map(_id, folders))
         or any(_is_patient_file(child) for child in children if not _guess(child.name))
-        or sum(map(_holds_a_study, folders)) > 1
+        or len(studies) > 1
         or len(set(filter(None, map(_dicom_patient, folders)))) > 1
         or any(_is_group(child, depth + 1) for child in folders)
     )

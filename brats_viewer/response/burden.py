@@ -219,7 +219,8 @@ def _figures(burden: Burden, extent: Extent, method: Method) -> list[str]:
     elif burden.nadir or burden.now:
         changes.append(against("the nadir", burden.nadir))
     what = "volume" if method is Method.VOLUME else "sum of products"
-    return [f"The {what} of {_NOUNS[extent]} is {amount(burden.now, method)}: {' and '.join(changes)}."]
+    added = f", with lesion {' and '.join(map(str, sorted(burden.added)))}," if burden.added else ""
+    return [f"The {what} of {_NOUNS[extent]}{added} is {amount(burden.now, method)}: {' and '.join(changes)}."]
 
 
 def _noise(burden: Burden, extent: Extent, method: Method) -> list[str]:

@@ -11,13 +11,16 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from brats_viewer.core.errors import InputError
-from brats_viewer.export.folder import FILE_NAMES, write_folder
+from brats_viewer.export.comparison import COMPARISON_NAMES
+from brats_viewer.export.folder import FILE_NAMES
 from brats_viewer.intake.cohort import files_stamp
 from brats_viewer.intake.entries import stamp
-from brats_viewer.runtime.files import check_destinations, write_files
+from brats_viewer.runtime.files import check_destinations, write_files, write_paths
 from brats_viewer.runtime.paths import case_file
 from brats_viewer.runtime.staging import sweep
 from brats_viewer.store.catalogue import StoredCase
+from brats_viewer.store.database import StoreError
+from brats_viewer.store.patients import patient_of
 from brats_viewer.tables.writer import csv_bytes
 from brats_viewer.workflows.batch.pseudonyms import pseudonym
 from brats_viewer.workflows.batch.task import BatchOptions, Outcome, Task
@@ -26,6 +29,7 @@ FORMAT_VERSION = 1
 TABLE, LESION_TABLE = TABLES = ("cohort.csv", "lesions.csv")
 MARKER = ".batch.json"
 _RECORD = ".row.json"
+_NAMES = (*FILE_NAMES, *COMPARISON_NAMES)
 _CAUSE_WITHHELD = "The cause may name the patient, so it was only printed on the console."
 
 
@@ -43,7 +47,7 @@ class Ledger:
         self._cases_in: dict[Path | None, list[str]] = {}
         for case in stored:
             same_scans = self._case_stamps.get(case.fingerprint)
-            self._case_stamps[case.fingerprint] = _digest(same_scans, _file_stamp(case_file(case.key)))
+            self._case_stamps[case.fingerprint] = _digest(same_scans, _file_stamp(case_file(case.key)), _links(case))
             self._cases_in.setdefault(case.folder, []).append(case.fingerprint)
 
     @contextmanager
@@ -62,7 +66,8 @@ class Ledger:
             is_ours = resuming and _content_digest(self._out / table) in marker.get("tables", ())
             check_destinations([self._out / table], (), overwrite or is_ours)
         known = set(marker.get("patients", ()) if resuming else ())
-        new = (self._out / task.shown_id / name for task in tasks if task.shown_id not in known for name in FILE_NAMES)
+        names = (*_NAMES, *(f"visit-1/{name}" for name in FILE_NAMES))
+        new = (self._out / task.shown_id / name for task in tasks if task.shown_id not in known for name in names)
         check_destinations(new, (), overwrite)
         try:
             self._out.mkdir(parents=True, exist_ok=True)
@@ -81,15 +86,15 @@ class Ledger:
     def inputs_of(self, task: Task) -> str:
         """Changes when the patient's files, clinical entries or stored cases do."""
         cases = {each: self._case_stamps[each] for each in self._cases_in.get(task.place.resolve(), ())}
-        return _digest(self._identity, astuple(task.clinical), files_stamp(task.place), cases)
+        return _digest(self._identity, astuple(task.clinical), task.treatments, files_stamp(task.place), cases)
 
     def is_done(self, task: Task, inputs: str) -> bool:
         folder = self._out / task.shown_id
         record = _read(folder / _RECORD)
         return (
             record.get("inputs") == inputs
-            and record.keys() >= {"case", "fingerprint", "files", "row", "lesions"}
-            and record["case"] == self._case_stamps.get(record["fingerprint"])
+            and record.keys() >= {"cases", "files", "rows", "lesions"}
+            and all(self._case_stamps.get(each) == stamp for each, stamp in record["cases"].items())
             and all((folder / name).exists() for name in record["files"])
         )
 
@@ -97,35 +102,36 @@ class Ledger:
         record = {
             "format_version": FORMAT_VERSION,
             "inputs": inputs,
-            "fingerprint": outcome.fingerprint,
-            "case": self._case_stamps.get(outcome.fingerprint),
+            "cases": {each: self._case_stamps.get(each) for each in outcome.fingerprints},
             "files": list(outcome.files),
-            "row": outcome.row,
+            "rows": outcome.rows,
             "lesions": outcome.lesion_rows,
         }
-        write_folder(
-            self._out / task.shown_id, outcome.files | {_RECORD: json.dumps(record).encode()}, (), overwrite=True
-        )
+        folder, files = self._out / task.shown_id, outcome.files | {_RECORD: json.dumps(record).encode()}
+        earlier = [path for place in (folder, *folder.glob("visit-[0-9]*")) for path in map(place.joinpath, _NAMES)]
+        contents = {folder / name: content for name, content in files.items()}
+        write_paths(contents, (), overwrite=True, leftovers=[path for path in earlier if path not in contents])
 
-    def row_of(self, task: Task) -> dict[str, Any]:
-        """Of a patient that is done."""
-        return self._record_of(task)["row"]
+    def rows_of(self, task: Task) -> list[dict[str, Any]]:
+        """Of a patient that is done: one for each visit."""
+        return self._record_of(task)["rows"]
 
     def write_table(self, tasks: list[Task], failures: dict[str, str]) -> Path:
-        """A row for each patient, in the cohort's order. A failed one has only its error in `failures`, by its id."""
+        """A row for each visit, in the cohort's order. A failed patient has only its error in `failures`, by id."""
         if self._deidentified:  # the order would follow the names, and a message may quote one
             tasks = sorted(tasks, key=lambda task: task.shown_id)
             failures = dict.fromkeys(failures, _CAUSE_WITHHELD)
 
-        def row(task: Task) -> dict[str, Any]:
-            return {} if task.id in failures else self.row_of(task)
+        def rows(task: Task) -> list[dict[str, Any]]:
+            return [{}] if task.id in failures else self.rows_of(task)
 
         def lines() -> Iterator[list[object]]:
-            columns = list(next(filter(None, map(row, tasks)), {}))
+            columns = list(next(filter(None, (rows(task)[0] for task in tasks)), {}))
             yield ["id", "status", "error", *columns]
             for task in tasks:
                 status = "failed" if task.id in failures else "ok"
-                yield [task.shown_id, status, failures.get(task.id), *map(row(task).get, columns)]
+                for row in rows(task):
+                    yield [task.shown_id, status, failures.get(task.id), *map(row.get, columns)]
 
         tables = {
             TABLE: csv_bytes(lines()),
@@ -164,6 +170,14 @@ def _read(path: Path) -> dict[str, Any]:
         if isinstance(content, dict) and content.get("format_version") == FORMAT_VERSION:
             return content
     return {}
+
+
+def _links(case: StoredCase) -> str:
+    """Changes with anything that the reader enters for the patient whose visit `case` is."""
+    try:
+        return repr(patient_of(case.key))
+    except StoreError as error:  # reported when the patient is analysed
+        return str(error)
 
 
 def _file_stamp(path: Path) -> str:

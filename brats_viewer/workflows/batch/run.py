@@ -16,6 +16,7 @@ from brats_viewer.workflows.batch.ledger import MARKER, TABLES, Ledger
 from brats_viewer.workflows.batch.pseudonyms import pseudonym, write_key
 from brats_viewer.workflows.batch.runners import ClusterRunner, LocalRunner
 from brats_viewer.workflows.batch.task import BatchOptions, Task
+from brats_viewer.workflows.batch.treatments import read_treatments
 
 
 class BatchPlan(NamedTuple):
@@ -42,9 +43,17 @@ class Summary(NamedTuple):
 
 
 def plan_batch(
-    cohort: Path, out: Path, clinical: Path | None, options: BatchOptions, choices: ColumnChoices = NO_CHOICES
+    cohort: Path,
+    out: Path,
+    clinical: Path | None,
+    options: BatchOptions,
+    choices: ColumnChoices = NO_CHOICES,
+    treatments: Path | None = None,
 ) -> BatchPlan:
-    """Everything that can be refused before any work. `choices` say how to read the table `clinical`."""
+    """Everything that can be refused before any work. `choices` say how to read the table `clinical`.
+
+    `treatments` is a table for the patients with several visits.
+    """
     cohort, out = cohort.expanduser().resolve(), out.expanduser().resolve()
     holds_results = out != cohort and out.is_relative_to(cohort) and (out / MARKER).exists()
     places = [place for place in patient_folders(cohort) if not (holds_results and place.is_relative_to(out))]
@@ -52,13 +61,21 @@ def plan_batch(
     if out == cohort or any(taken.intersection([out / each, *(out / each).parents]) for each in ids):
         raise InputError(f"Results in {out} would lie among the patients' scans. Choose another folder.")
     entries, notes = read_clinical_table(clinical, ids, choices) if clinical else ({}, [])
+    treated, treatment_notes = read_treatments(treatments, ids) if treatments else ({}, [])
     tasks = [
-        Task(each, pseudonym(each) if options.style.deidentify else each, place, entries.get(each, Clinical()), options)
+        Task(
+            each,
+            pseudonym(each) if options.style.deidentify else each,
+            place,
+            entries.get(each, Clinical()),
+            options,
+            treated.get(each, ()),
+        )
         for each, place in zip(ids, places, strict=True)
     ]
     if any(task.shown_id.casefold() in TABLES for task in tasks):
         raise InputError(f"A patient's folder is named as a table of results is ({', '.join(TABLES)}). Rename it.")
-    return BatchPlan(cohort, out, options, tasks, notes)
+    return BatchPlan(cohort, out, options, tasks, notes + treatment_notes)
 
 
 def run_batch(
@@ -93,5 +110,13 @@ def run_batch(
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
         analysed = (task for task in plan.tasks if task.id not in failures)
-        notes = {task.id: note for task in analysed if (note := ledger.row_of(task).get("sign_off_note"))}
+        notes = {
+            task.id: note
+            for task in analysed
+            if (
+                note := " ".join(
+                    dict.fromkeys(filter(None, (row.get("sign_off_note") for row in ledger.rows_of(task))))
+                )
+            )
+        }
         return Summary(ledger.write_table(plan.tasks, failures), kept, dict(sorted(failures.items())), key, notes)

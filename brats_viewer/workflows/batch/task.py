@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from brats_viewer import __version__
+from brats_viewer.case.patient import Treatment
 from brats_viewer.core.clinical import Clinical
 from brats_viewer.export.report.style import ReportStyle
 from brats_viewer.segmentation.options import SegmentationOptions
@@ -17,6 +18,7 @@ class BatchOptions:
     survival: SurvivalChoice
     style: ReportStyle
     pyradiomics_params: Path | None = None
+    criteria: str | None = None
     version: str = __version__
 
     def files(self) -> list[Path]:
@@ -36,14 +38,15 @@ class Task(NamedTuple):
     place: Path
     clinical: Clinical
     options: BatchOptions
+    treatments: tuple[Treatment, ...] = ()
 
 
 class Outcome(NamedTuple):
-    """The files travel back as bytes, so only one process ever writes."""
+    """The files travel back as bytes, so only one process ever writes. Each visit has a fingerprint and a row."""
 
-    fingerprint: str
+    fingerprints: list[str]
     files: dict[str, bytes]
-    row: dict[str, object]
+    rows: list[dict[str, object]]
     lesion_rows: list[dict[str, object]]
 
 
