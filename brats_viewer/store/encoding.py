@@ -31,6 +31,16 @@ _REGION_KEYS = {region: key for key, region in _REGIONS.items()}
 
 
 @dataclass(frozen=True)
+class SignedMoment:
+    """What a `sign_off` covers: the mask after the first `steps` of the stored ones, with these entries."""
+
+    sign_off: SignOff
+    steps: int
+    clinical: Clinical
+    remarks: Remarks
+
+
+@dataclass(frozen=True)
 class Details:
     """All of a case but its mask. `study_number` and `series` tell its scans from others in the owner's folder."""
 
@@ -43,6 +53,8 @@ class Details:
     survival_choice: SurvivalChoice
     sign_off: SignOff | None
     sign_off_withdrawn: bool
+    last_signed: SignedMoment | None = None
+    """Only while the sign-off is withdrawn, so that taking the changes back can restore it."""
     loose_lines: tuple[Diameters, ...] = ()
     """Only read: format 2 kept the reader's lines here, and not among the steps."""
 
@@ -62,6 +74,7 @@ def encode_details(details: Details) -> Json:
         "survival_choice": {"model": choice.model, "hidden": choice.hidden, "in_dicom": choice.in_dicom},
         "sign_off": details.sign_off and _encode_sign_off(details.sign_off),
         "sign_off_withdrawn": details.sign_off_withdrawn,
+        "last_signed": details.last_signed and _encode_signed_moment(details.last_signed),
     }
 
 
@@ -84,6 +97,7 @@ def decode_details(stored: Json) -> Details:
         survival_choice=SurvivalChoice(model=choice["model"], hidden=choice["hidden"], in_dicom=choice["in_dicom"]),
         sign_off=stored["sign_off"] and _decode_sign_off(stored["sign_off"]),
         sign_off_withdrawn=stored["sign_off_withdrawn"],
+        last_signed=_decode_signed_moment(stored["last_signed"]) if stored.get("last_signed") else None,
     )
 
 
@@ -210,6 +224,24 @@ def _decode_key_image(stored: Json) -> KeyImage:
         outlined=stored["outlined"],
         rulers=_tuples(stored["rulers"]),
         caption=stored["caption"],
+    )
+
+
+def _encode_signed_moment(moment: SignedMoment) -> Json:
+    return {
+        "sign_off": _encode_sign_off(moment.sign_off),
+        "steps": moment.steps,
+        "clinical": encode_clinical(moment.clinical),
+        "remarks": _encode_remarks(moment.remarks),
+    }
+
+
+def _decode_signed_moment(stored: Json) -> SignedMoment:
+    return SignedMoment(
+        sign_off=_decode_sign_off(stored["sign_off"]),
+        steps=int(stored["steps"]),
+        clinical=_decode_clinical(stored["clinical"]),
+        remarks=_decode_remarks(stored["remarks"]),
     )
 
 

@@ -19,7 +19,7 @@ from brats_viewer.store import database as db
 from brats_viewer.store.alignment import is_aligned_as_stored, write_alignment
 from brats_viewer.store.catalogue import find_case
 from brats_viewer.store.copies import steps_from_original
-from brats_viewer.store.encoding import Details
+from brats_viewer.store.encoding import Details, SignedMoment
 from brats_viewer.store.identity import Identity, Owner
 from brats_viewer.store.steps import read_steps, replay
 
@@ -46,12 +46,13 @@ class Journal:
         self._segmentation_rows: dict[Segmentation, int] = {}
         self._unsaved: list[tuple[Packed, Segmentation, LesionEdits]] = []
         self._saved_edits = NO_LESION_EDITS
+        self._last_signed: SignedMoment | None = None
 
     def restore(self) -> None:
         """Replay the steps that `case` has not seen. Raises `StoreError` when the file cannot be read."""
         with db.reading(self._path) as database:
             if database and (details := db.read_details(database)):
-                self._replay(database)
+                self._replay(database, details.last_signed)
                 self._enter(details)
                 self.was_stored = True
                 if not is_aligned_as_stored(database, self.case.study.alignment):
@@ -78,6 +79,9 @@ class Journal:
         self.save()
 
     def save(self) -> None:
+        if sign_off := self.case.sign_off:
+            steps = self._last_step + len(self._unsaved)
+            self._last_signed = SignedMoment(sign_off, steps, self.case.clinical, self.case.remarks)
         try:
             self._lock = self._lock or db.lock(self._path)
             self._database = self._database or db.open_for_writing(self._path)
@@ -97,7 +101,7 @@ class Journal:
             self._lock.release()
         self._database = self._lock = None
 
-    def _replay(self, database: sqlite3.Connection) -> None:
+    def _replay(self, database: sqlite3.Connection, signed: SignedMoment | None) -> None:
         steps = read_steps(database, self._last_step)
         rows = {step.segmentation: step.segmentation_row for step in steps}
         volumes = [step.difference for step in steps]
@@ -107,7 +111,16 @@ class Journal:
             )
         for volume in volumes:
             volume.values()  # damage has to show now: before half a mask is restored, and before the reader works
-        replay(steps, self.case.mask)
+        case, until_signed = self.case, 0
+        if signed and 0 <= signed.steps - self._last_step <= len(steps):
+            # The case is signed on its way through that state, and so knows it again.
+            until_signed = signed.steps - self._last_step
+            replay(steps[:until_signed], case.mask)
+            case.recall_clinical(signed.clinical)
+            case.remarks = signed.remarks
+            case.sign_off = signed.sign_off
+            self._last_signed = signed
+        replay(steps[until_signed:], case.mask)
         self._segmentation_rows |= rows
         self._last_step += len(steps)
         self._saved_edits = next(
@@ -123,13 +136,15 @@ class Journal:
             self._make_step(NO_CHANGE, case.mask.segmentation, LesionEdits(loose_lines=details.loose_lines))
         if case.remarks.findings_release and not case.remarks.findings_basis:
             case.remarks = replace(case.remarks, findings_basis=findings_basis(case.snapshot()))
-        case.sign_off, case.was_signed = details.sign_off, bool(details.sign_off or details.sign_off_withdrawn)
+        if details.last_signed is None:
+            case.sign_off, self._last_signed = details.sign_off, None
+        case.was_signed = bool(details.sign_off or details.sign_off_withdrawn)
 
     def _note_realignment(self) -> None:
         """The mask lies on the T1c, which never moves, so it stays. What was signed is no longer what is shown."""
         case, was_signed = self.case, self.case.was_signed
         note = _REALIGNED + (" The sign-off is withdrawn." if case.sign_off else "")
-        case.sign_off, case.was_signed = None, was_signed
+        case.sign_off, case.was_signed, self._last_signed = None, was_signed, None
         if not case.mask.is_blank and note not in case.notes:
             case.notes = (*case.notes, note)
 
@@ -147,6 +162,7 @@ class Journal:
             survival_choice=case.survival_choice,
             sign_off=case.sign_off,
             sign_off_withdrawn=case.sign_off_withdrawn,
+            last_signed=None if case.sign_off else self._last_signed,
         )
 
     def _make_step(self, difference: Packed, segmentation: Segmentation, edits: LesionEdits) -> None:

@@ -25,6 +25,7 @@ class Desk(QObject):
         changes = (workspace.mask_changed, workspace.details_changed, workspace.activity.changed)
         for signal in (*changes, workspace.results.changed, self.view.changed):
             signal.connect(self.schedule_redraw)
+        workspace.case_changed.connect(self._disarm)
         # At once: not for one frame may the last patient's picture stand under the next one's name.
         workspace.case_changed.connect(self.redraw)
 
@@ -39,3 +40,9 @@ class Desk(QObject):
 
     def schedule_redraw(self) -> None:
         self._pending.start()
+
+    def _disarm(self) -> None:
+        """A first click on a new patient must change nothing."""
+        if self.tool.edits:
+            self.view.set(tool="navigate")
+        self.view.set(in_3d=False)

@@ -15,7 +15,7 @@ def sign_off(parent: QWidget, workspace: Workspace, settings: Settings) -> None:
         return
     prompt = (
         "Signing off records that you have reviewed this outline, and keeps its volumes and diameters.\n"
-        "A later change withdraws it.\n\nYour name:"
+        "The case is then locked. Unlocking and changing it withdraws the sign-off.\n\nYour name:"
     )
     reader, accepted = QInputDialog.getText(parent, "Sign off", prompt, text=settings.text("reader"))
 

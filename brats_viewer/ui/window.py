@@ -44,7 +44,10 @@ class MainWindow(QMainWindow):
         self.exporter = Exporter(self, workspace)
         self._exports = ExportDialogs(self, workspace, self.exporter)
         self.reporting = Reporting(self, self.desk, self.settings, self._exports)
-        self.worklist, self.stored_cases = Worklist(workspace, self.opener), StoredCases(self, workspace, self.opener)
+        self.worklist, self.stored_cases = (
+            Worklist(workspace, self.opener, self.settings),
+            StoredCases(self, workspace, self.opener),
+        )
         self.panes = PaneGrid(self.desk)
         self.menus: Menus = Menus(self, self.desk, self._action_table())
         self.panel: SidePanel = SidePanel(self.desk, self.menus.actions)
@@ -66,6 +69,7 @@ class MainWindow(QMainWindow):
             self.setWindowState(Qt.WindowState.WindowMaximized)
         self._show_case()
         self.desk.redraw.emit()
+        self.worklist.restore()
 
     def _action_table(self) -> dict[str, list[Action | None]]:
         """The one source of menus, keys, tool buttons and the shortcut sheet."""

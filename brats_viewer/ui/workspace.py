@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QObject, Qt, Signal
 
-from brats_viewer.case.snapshot import Snapshot
+from brats_viewer.case.snapshot import SignOff, Snapshot
 from brats_viewer.case.state import Case
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.labels import LABELS
@@ -55,6 +55,7 @@ class Workspace(QObject):
         self.case: Case | None = None
         self.case_key = ""
         self._was_signed = False
+        self._unlocked: SignOff | None = None
         self.channels: dict[str, Channel] = {}
         self.read_only = self.is_shut_down = False
         self.original = np.zeros(0, np.uint8)
@@ -66,8 +67,38 @@ class Workspace(QObject):
         self.results.changed.connect(lambda: ask_about_surgery(self.notices, self.case, self.results, self.enter))
 
     @property
-    def can_edit(self) -> bool:
+    def is_locked(self) -> bool:
+        """A signed case is, until the reader unlocks it."""
+        sign_off = self.case.sign_off if self.case else None
+        return sign_off is not None and sign_off is not self._unlocked
+
+    @property
+    def can_enter(self) -> bool:
+        """Whether the clinical entries and the remarks may change."""
+        return self.case is not None and not self.read_only and not self.is_locked
+
+    @property
+    def can_sign(self) -> bool:
         return self.case is not None and not self.read_only and not self.activity.running
+
+    @property
+    def can_edit(self) -> bool:
+        return self.can_enter and not self.activity.running
+
+    def tell_why_not_editable(self) -> None:
+        if self.read_only:
+            self.notices.told.emit("Nothing can be edited while this patient is view only.")
+        elif self.is_locked:
+            self.notices.told.emit("This case is signed off and locked. Unlock it to change it.")
+        else:
+            self.notices.told.emit("The outline cannot be edited while a job is running.")
+
+    def unlock(self) -> None:
+        """The sign-off holds until something changes."""
+        if self.case and self.is_locked and not self.read_only:
+            self._unlocked = self.case.sign_off
+            self._report_sign_off()
+            self.details_changed.emit()
 
     @property
     def is_blank(self) -> bool:
@@ -134,6 +165,9 @@ class Workspace(QObject):
         return not (self._journal and self._journal.failure)
 
     def run_model(self) -> None:
+        if self.is_locked:
+            self.tell_why_not_editable()
+            return
         self._replace_mask(
             "Starting the model",
             lambda study, progress: segment(study, self.options, progress, self.worker.call),
@@ -149,9 +183,11 @@ class Workspace(QObject):
             else:
                 self.notices.show_error(error, "The label map was not used.")
 
-        if not self.read_only:
+        if self.can_enter:
             self.notices.remove("label map")
             self._replace_mask("Reading the label map", lambda study, _: load_label_map(path, study, labels), failed)
+        else:
+            self.tell_why_not_editable()
 
     def paint(self, patch: Patch, over: Collection[int] = LABELS) -> None:
         if self.case and self.can_edit and self.case.mask.paint(patch, over):
@@ -191,6 +227,8 @@ class Workspace(QObject):
 
     def undo(self) -> None:
         if self.case and self.can_edit:
+            if self.case.sign_off is None:
+                self._unlocked = None  # so that undoing stops at the signed state
             self.case.mask.undo()
 
     def redo(self) -> None:
@@ -198,8 +236,10 @@ class Workspace(QObject):
             self.case.mask.redo()
 
     def enter(self, **entries: object) -> None:
-        """Set the case's entries: `clinical`, `remarks` or `survival_choice`."""
-        if self.case and not self.read_only:
+        """Set the case's entries: `clinical`, `remarks` or `survival_choice`. A sign-off covers all but the last."""
+        if self.is_locked and entries.keys() != {"survival_choice"}:
+            self.tell_why_not_editable()
+        elif self.case and not self.read_only:
             for name, value in entries.items():
                 setattr(self.case, name, value)
 
@@ -236,7 +276,8 @@ class Workspace(QObject):
         was_restored = journal.was_stored and not case.mask.is_blank
         if case.mask.is_blank and (segmentation := outlined(case.study)):
             case.use(segmentation)
-        self._was_signed = case.sign_off is not None
+        self._was_signed, self._unlocked = False, None
+        self._report_sign_off()
         case.mask.observers.append(lambda *_: self._after_step())
         case.observers.append(self._after_details)
         self.results.follow(case)
@@ -254,7 +295,7 @@ class Workspace(QObject):
 
     def _offer_label_maps(self, case: Case) -> None:
         paths = [path for path in case.study.label_maps if path.name != case.mask.segmentation.name][:3]
-        if paths and not self.read_only:
+        if paths and self.can_enter:
             offers = tuple(("Use it" if len(paths) == 1 else p.name, partial(self.use_label_map, p)) for p in paths)
             held = f"a label map, {paths[0].name}." if len(paths) == 1 else "label maps. Use one:"
             self.notices.show("label map", Notice(f"This folder holds {held}", "information", offers))
@@ -310,9 +351,12 @@ class Workspace(QObject):
 
     def _report_sign_off(self) -> None:
         is_signed = self.case is not None and self.case.sign_off is not None
-        if is_signed:
-            self.notices.remove("sign-off")
-        elif self._was_signed:
+        if self.is_locked and not self.read_only:
+            offers = (("Unlock", self.unlock),)
+            self.notices.show("sign-off", Notice("Signed off and locked.", "information", offers, dismissible=False))
+        elif is_signed and not self.read_only:
+            self.notices.show("sign-off", Notice("Unlocked. A change withdraws the sign-off.", "information"))
+        elif self._was_signed and not is_signed:
             text = "This change has withdrawn the sign-off. Take the change back, or sign off again."
             self.notices.show("sign-off", Notice(text, "caution"))
         self._was_signed = is_signed

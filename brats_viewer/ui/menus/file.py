@@ -35,6 +35,12 @@ def opening_actions(parent: QWidget, workspace: Workspace, opener: Opener, workl
         partial(open_dialogs.choose_cohort, parent, worklist),
         enabled=always,
     )
+    yield Action(
+        "clinical_table",
+        "Add a clinical table to the worklist…",
+        worklist.choose_table,
+        enabled=lambda: worklist.states,
+    )
     yield Action("next_patient", "Next patient", worklist.go_to_next, ("Ctrl+N",), worklist.next_place)
     yield SEPARATOR
     yield Action("reassign", "Assign the sequences…", opener.reassign)
@@ -49,7 +55,7 @@ def opening_actions(parent: QWidget, workspace: Workspace, opener: Opener, workl
         "Use a label map…",
         partial(open_dialogs.choose_label_map, parent, workspace),
         ("Ctrl+L",),
-        lambda: workspace.case and not workspace.read_only,
+        lambda: workspace.can_enter,
     )
     yield Action(
         "label_values",
@@ -67,7 +73,7 @@ def reporting_actions(desk: Desk, reporting: Reporting) -> Menu:
         "Add this slice as a key image",
         reporting.bookmark,
         ("Ctrl+B",),
-        lambda: workspace.case and not workspace.read_only and desk.view.now.layout is not Layout.VOLUME,
+        lambda: workspace.can_enter and desk.view.now.layout is not Layout.VOLUME,
     )
     yield Action(
         "report",
@@ -81,7 +87,13 @@ def reporting_actions(desk: Desk, reporting: Reporting) -> Menu:
         "Sign off…",
         reporting.sign_off,
         ("Ctrl+Return",),
-        lambda: workspace.can_edit and not workspace.is_blank,
+        lambda: workspace.can_sign and not workspace.is_blank,
+    )
+    yield Action(
+        "unlock",
+        "Unlock the signed case",
+        workspace.unlock,
+        enabled=lambda: workspace.is_locked and not workspace.read_only,
     )
 
 

@@ -20,7 +20,7 @@ _SCAN_TIMES = {None: "Not known", False: "Pre-operative", True: "Post-operative"
 class PatientForm(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._workspace, self._shown = workspace, Clinical()
         self.identity = label(role="headline", wrap=True)
         self.about = label(role="small", wrap=True)
         self.name = QLineEdit(maxLength=LONGEST_TEXT, placeholderText="optional")
@@ -75,7 +75,8 @@ class PatientForm(QWidget):
 
     def _enter(self, **entries: Any) -> None:
         if case := self._workspace.case:
-            self._workspace.enter(clinical=replace(case.clinical, **entries))
+            self._shown = replace(case.clinical, **entries)
+            self._workspace.enter(clinical=self._shown)
 
     def _enter_age(self, text: str) -> None:
         try:
@@ -105,9 +106,16 @@ class PatientForm(QWidget):
         for entry, box in self._states.items():
             box.setCurrentIndex(max(box.findData(getattr(clinical, entry)), 0))
         self.postoperative.setCurrentText(_SCAN_TIMES[clinical.postoperative])
-        for field in (self.name, self.age, self.postoperative, self.diagnosis, *self._states.values()):
-            field.setEnabled(not self._workspace.read_only)
+        self._shown = clinical
+        self._follow_lock()
 
     def _follow(self) -> None:
-        if case := self._workspace.case:
-            self.postoperative.setCurrentText(_SCAN_TIMES[case.clinical.postoperative])
+        """Entries also come from elsewhere, such as a clinical table. What is being typed is left alone."""
+        case = self._workspace.case
+        if case and case.clinical != self._shown:
+            self._load()
+        self._follow_lock()
+
+    def _follow_lock(self) -> None:
+        for field in (self.name, self.age, self.postoperative, self.diagnosis, *self._states.values()):
+            field.setEnabled(self._workspace.can_enter)

@@ -59,7 +59,8 @@ class ReportEditor(QWidget):
         self.caption.textEdited.connect(self._change_image)
         self.remove.clicked.connect(lambda: self._change_image(None))
         workspace.results.changed.connect(self._refresh)
-        self.setEnabled(not workspace.read_only)
+        workspace.details_changed.connect(self._follow_lock)
+        self._follow_lock()
         self._list_images()
         self._refresh()
         self.impression.setFocus()
@@ -74,7 +75,11 @@ class ReportEditor(QWidget):
             stays_outdated = edited.findings and not self.warning.isHidden()
             remarks = replace(remarks, findings=edited.findings) if stays_outdated else edited
         self._findings_typed = False
-        self._case.remarks = remarks
+        if not self._workspace.is_locked:
+            self._case.remarks = remarks
+
+    def _follow_lock(self) -> None:
+        self.setEnabled(self._workspace.can_enter)
 
     def _assemble(self) -> None:
         inside = QVBoxLayout(self.warning)

@@ -115,7 +115,7 @@ class ReportWindow(QDialog):
         self.pages.setEnabled(self._shown_revision == self._case.mask.revision)
         self.status.setText(results_text.review_status(self._case.sign_off))
         self.logo.setText("Remove logo" if style.logo else "Logo…")
-        self.sign_off.setEnabled(self._workspace.can_edit)
+        self.sign_off.setEnabled(self._workspace.can_sign)
         if not (results.is_current and (current := results.latest)):
             return
 
