@@ -8,7 +8,8 @@ from brats_viewer.case.results import Results
 from brats_viewer.core.labels import TumourVolumes
 from brats_viewer.core.lesion_edits import Extent
 from brats_viewer.core.remarks import Remarks
-from brats_viewer.features.lesions.findings import Lesion
+from brats_viewer.core.study import Sequence
+from brats_viewer.features.lesions.findings import Findings, Lesion
 from brats_viewer.features.lesions.rano import Form
 from brats_viewer.text import results as results_text
 from brats_viewer.text.lesions import (
@@ -27,12 +28,13 @@ OUTDATED = (
     "The outline or the measurements changed after the reader edited the findings, "
     "so the report has the automatic paragraph. The reader's text is kept in the case."
 )
-_MOST_NAMED = 8
+_FEW, _MOST_DESCRIBED, _MOST_NAMED = 3, 5, 15
+_LARGE_MM2 = 50 * 40
 _ENHANCING_FORMS = {
-    Form.SOLID: "enhances over",
-    Form.RING: "is a thick enhancing ring, measured across at",
+    Form.SOLID: "has enhancement of",
+    Form.RING: "is a thick enhancing ring of",
     Form.NODULE: "is an enhancing rim with a nodule of",
-    Form.THIN_RIM: "is an enhancing rim that spans",
+    Form.THIN_RIM: "is a thin enhancing rim that spans",
 }
 
 
@@ -74,37 +76,75 @@ def earlier_label(release: str) -> str:
 
 
 def automatic_findings(results: Results) -> str:
-    volumes, lesions = results.volumes, results.findings.lesions
+    """The paragraph that is generated from `results`."""
+    volumes, findings = results.volumes, results.findings
+    postoperative = bool(results.snapshot.clinical.postoperative)
     cavity = [f"The resection cavity holds {millilitres(volumes.cavity_ml)}."] if volumes.cavity_ml else []
     if empty := results_text.empty_finding(results):
-        return " ".join([*cavity, *(_description(lesion, alone=False) for lesion in lesions), empty])
-    sentences = [location_sentence(results.findings) or "Only specks are outlined, too small to be called a lesion."]
-    # Beside a tumour, the list's tail of small things would bury what matters.
-    named = [lesion for lesion in lesions if lesion is lesions[0] or _matters(lesion)][:_MOST_NAMED]
-    sentences += [_description(lesion, alone=len(lesions) == 1) for lesion in named]
-    if others := [str(lesion.id) for lesion in lesions if lesion not in named]:
-        sentences.append(f"See the list for lesion{'s' if len(others) > 1 else ''} {listed(others)}.")
-    if results.findings.targets:
-        sentences.append(targets_sentence(results.findings))
-    postoperative = bool(results.snapshot.clinical.postoperative)
+        return " ".join([*cavity, empty, *_lesion_sentences(results)])
+    sentences = [location_sentence(findings) or "Only specks are outlined, too small to be called a lesion."]
+    sentences += _lesion_sentences(results)
+    if findings.targets:
+        sentences.append(targets_sentence(findings))
     if volumes.enhancing_ml is None:
         sentences.append(f"The T2/FLAIR abnormality amounts to {_amount(volumes.whole_ml, volumes)}.")
         sentences.append("No contrast is seen in the scans, so enhancing tumour and necrosis cannot be assessed.")
+    elif not volumes.enhancing_ml:
+        sentences += _non_enhancing(volumes, postoperative)
+    elif findings.lesions and findings.lesions[0].leading_extent is Extent.FLAIR:
+        sentences.append(
+            f"The whole abnormality amounts to {_amount(volumes.whole_ml, volumes)}, of which "
+            f"{_amount(volumes.enhancing_ml, volumes)} enhances. In the rest, tumour cannot be told from oedema."
+        )
     else:
-        sentences += _enhancing(volumes) if volumes.enhancing_ml else _non_enhancing(volumes, postoperative)
-    sentences += filter(None, [cut_off_sentence(results.findings), *cavity])
+        sentences += _enhancing(volumes)
+    sentences += filter(None, [cut_off_sentence(findings), *cavity])
     if postoperative:
         sentences.append("The scan is post-operative, so the outline may include changes due to treatment.")
     return " ".join(sentences)
 
 
-def _matters(lesion: Lesion) -> bool:
+def matters(lesion: Lesion, findings: Findings) -> bool:
+    """Whether `lesion`, one of `findings`, has to be named and shown."""
+    if lesion is findings.lesions[0] or len(findings.lesions) <= _FEW:
+        return True
     return lesion.has_core or lesion.can_be_target or lesion.by_reader or bool(lesion.name)
 
 
-def _description(lesion: Lesion, alone: bool) -> str:
-    place = place_title(lesion).lower()
-    aside = ", ".join(filter(None, [lesion.name, "" if alone else place]))
+def by_importance(findings: Findings) -> list[Lesion]:
+    """The lesions of `findings`: the targets, the main one, the reader's, the others that matter, and the rest."""
+    main = findings.lesions[:1]
+    return sorted(
+        findings.lesions,
+        key=lambda each: (not each.target, each not in main, not each.by_reader, not matters(each, findings)),
+    )
+
+
+def _lesion_sentences(results: Results) -> list[str]:
+    """Beside a tumour, a long tail of small things would bury what matters, so the further down, the briefer."""
+    findings = results.findings
+    ranked = by_importance(findings)
+    important = [lesion for lesion in ranked if matters(lesion, findings)]
+    described = important[:_MOST_DESCRIBED]
+    sentences = [_description(lesion, results) for lesion in findings.lesions if lesion in described]
+    if named := important[_MOST_DESCRIBED:_MOST_NAMED]:
+        mentions = [f"{lesion.id} ({_brief(lesion)})" for lesion in findings.lesions if lesion in named]
+        sentences.append(f"There {'are also lesions' if len(named) > 1 else 'is also lesion'} {listed(mentions)}.")
+    if left := len(ranked) - len(described) - len(named):
+        kind = "lesion" if important[_MOST_NAMED:] else "small T2/FLAIR change"
+        sentences.append(f"The table lists {left} more {kind}{'s' * (left > 1)}.")
+    return sentences
+
+
+def _brief(lesion: Lesion) -> str:
+    size = lesion.leading
+    facts = [lesion.name or place_title(lesion).lower(), diameters_text(lesion) if size else volume_text(lesion)]
+    return ", ".join(filter(None, [*facts, BY_READER if size and size.by_reader else ""]))
+
+
+def _description(lesion: Lesion, results: Results) -> str:
+    alone = len(results.findings.lesions) == 1 and not results_text.empty_finding(results)
+    aside = ", ".join(filter(None, [lesion.name, "" if alone else place_title(lesion).lower()]))
     subject = ("The lesion" if alone else f"Lesion {lesion.id}") + (f" ({aside})" if aside else "")
     size = lesion.leading
     if size is None and lesion.is_rim:
@@ -112,15 +152,27 @@ def _description(lesion: Lesion, alone: bool) -> str:
     if size is None:
         return f"{subject} has {volume_text(lesion)}, and nothing that RANO 2.0 measures."
     how = f"{size.diameters.plane.title.lower()}{f', {BY_READER}' if size.by_reader else ''}"
+    if lesion.leading_extent is Extent.FLAIR:
+        sequence = Sequence.FLAIR if Sequence.FLAIR in results.snapshot.study.scans else Sequence.T2
+        kind = _flair_kind(lesion, bool(results.snapshot.clinical.postoperative))
+        return f"{subject} is {kind} of {diameters_text(lesion)} on {sequence.title} ({how}), {measurable_text(size)}."
     extent = f"{diameters_text(lesion)} ({how})"
-    if lesion.leading_extent is Extent.ENHANCING:
-        return f"{subject} {_ENHANCING_FORMS[size.form]} {extent}, {measurable_text(size)}."
-    if lesion.enhancing_ml is None or not lesion.outlined:
-        kind = "T2/FLAIR abnormality"
-    else:
-        kind = "mostly non-enhancing" if lesion.enhancing_ml else "non-enhancing"
-        kind += " mass" if size.measurable else " focus"
-    return f"{subject} is a {kind} of {extent} on FLAIR."
+    if size.by_reader and lesion.hardly_enhances:
+        outlined = f"only {millilitres(lesion.enhancing_ml)}" if lesion.enhancing_ml else "none"
+        return f"{subject} measures {extent}, but {outlined} of it is outlined as enhancing."
+    status = "not measurable" if size.form is Form.THIN_RIM else measurable_text(size)
+    return f"{subject} {_ENHANCING_FORMS[size.form]} {extent}, {status}."
+
+
+def _flair_kind(lesion: Lesion, postoperative: bool) -> str:
+    """Only of an untreated lesion, seen with contrast, can it be said that it is a mass that does not enhance."""
+    if lesion.enhancing_ml is None or not lesion.outlined or postoperative:
+        return "an area of high signal"
+    if not lesion.can_be_target:
+        return "a small focus"
+    size = "large " if lesion.product_mm2 >= _LARGE_MM2 else ""
+    enhancement = f"{size and 'large, '}mostly non-enhancing" if lesion.enhancing_ml else f"{size}non-enhancing"
+    return f"a {enhancement} mass"
 
 
 def _enhancing(volumes: TumourVolumes) -> list[str]:

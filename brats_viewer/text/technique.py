@@ -10,6 +10,7 @@ from brats_viewer.features.lesions.rano import LEAST_DIAMETER_MM, Slicing
 from brats_viewer.text.words import listed
 
 _THICKEST_ADVISED_MM = 4.0
+_SEQUENCES = {Extent.ENHANCING: "T1c", Extent.FLAIR: "T2/FLAIR"}
 
 
 def slices_text(study: Study) -> str:
@@ -30,25 +31,21 @@ def reformat_note(study: Study, channel: str, plane: Plane) -> str:
 def thick_slice_warnings(findings: Findings, shows_enhancement: bool) -> list[str]:
     """Empty unless slices limit `findings`. Without `shows_enhancement`, only the T2/FLAIR abnormality is measured."""
     followed = {lesion.leading_extent for lesion in (*findings.lesions[:1], *findings.targets)}
-    subjects = defaultdict(list)
-    for extent, slicing in findings.slicing.items():
-        limits = slicing.thickness_mm > _THICKEST_ADVISED_MM or (extent in followed and len(slicing.planes) == 1)
-        if limits and (shows_enhancement or extent is Extent.FLAIR):
-            subject = "T2/FLAIR change" if extent is Extent.FLAIR else "enhancement"
-            subjects[_slices(slicing), _limits(slicing)].append(subject)
-    return [
-        f"Thick slices ({slices}) limit the measurement of {listed(names)}: {limits}."
-        for (slices, limits), names in subjects.items()
-    ]
-
-
-def _limits(slicing: Slicing) -> str:
-    limits = [f"diameters are {slicing.acquired.title.lower()} only"]
-    if slicing.least_diameter_mm > LEAST_DIAMETER_MM:
-        limits.append(f"a lesion is measurable only from {slicing.least_diameter_mm:g} mm")
-    if slicing.thickness_mm > _THICKEST_ADVISED_MM:
+    thick = {
+        extent: slicing
+        for extent, slicing in findings.slicing.items()
+        if (shows_enhancement or extent is Extent.FLAIR)
+        and (slicing.thickness_mm > _THICKEST_ADVISED_MM or (extent in followed and len(slicing.planes) == 1))
+    }
+    if not thick:
+        return []
+    which = "; ".join(f"{_SEQUENCES[extent]} {_slices(slicing)}" for extent, slicing in thick.items())
+    limits = ["diameters on them lie only in that plane"]
+    if any(slicing.least_diameter_mm > LEAST_DIAMETER_MM for slicing in thick.values()):
+        limits.append("a lesion is measurable only from twice the thickness")
+    if any(slicing.thickness_mm > _THICKEST_ADVISED_MM for slicing in thick.values()):
         limits += ["volumes are approximate", "small lesions can be missed"]
-    return listed(limits)
+    return [f"Thick slices ({which}) limit the measurements: {listed(limits)}."]
 
 
 def _slicing(study: Study, sequence: Sequence) -> Slicing:

@@ -15,53 +15,54 @@
   body,
 )
 
-// A mark's points are shares of the picture's side. Its text goes below the lines, or above them near the edge.
-#let measurement(mark, side) = {
+// Each measurement in a picture has its own colour and dash, by which the text under the picture names it.
+#let mark-stroke(number) = (
+  paint: rgb(("#4dff88", "#ffffff", "#fff04d", "#ff7a66", "#c9a3ff").at(calc.rem(number, 5))),
+  dash: ("solid", "densely-dashed", "densely-dotted", "densely-dash-dotted").at(calc.rem(number, 4)),
+  thickness: 0.6pt,
+)
+
+// A mark's points are shares of the picture's side.
+#let measurement(number, mark, side) = for stroke in (1.2pt + black, mark-stroke(number)) {
   for (start, end) in mark.lines {
-    for stroke in (1.5pt + black, 0.6pt + white) {
-      place(top + left, line(start: start.map(v => v * side), end: end.map(v => v * side), stroke: stroke))
-    }
+    place(top + left, line(start: start.map(v => v * side), end: end.map(v => v * side), stroke: stroke))
   }
-  let points = mark.lines.join()
-  let (xs, ys) = (points.map(p => p.first()), points.map(p => p.last()))
-  let (low, high) = (calc.max(..ys), calc.min(..ys))
-  let x = calc.clamp(xs.sum() / xs.len(), 0.2, 0.8) - 0.5
-  let y = if low < 0.8 { low + 0.03 } else { high - 0.09 }
-  place(top + center, dx: x * side, dy: y * side, box(fill: black, inset: 0.6mm, text(6.5pt, mark.text)))
 }
 
-#let picture(entry) = block(breakable: false, spacing: 0mm, {
-  block(fill: black, clip: true, spacing: 0mm, layout(size => {
-    set text(7pt, fill: white)
-    let mark(where, body) = if body != "" {
-      place(where, pad(1.2mm, box(fill: black.transparentize(35%), outset: 0.5mm, body)))
-    }
-    image(bytes(entry.svg), format: "svg", width: 100%, alt: entry.title)
-    for each in entry.marks { measurement(each, size.width) }
-    mark(left + top, entry.title)
-    mark(right + top, entry.slice)
-    mark(left + horizon, strong(entry.left))
-    mark(right + horizon, strong(entry.right))
-    mark(center + top, strong(entry.top))
-    mark(center + bottom, strong(entry.bottom))
+// Titles, lengths and warnings stand above and below the slice, so that they cover no anatomy.
+#let picture(entry) = {
+  set text(fill: white)
+  set par(leading: 0.45em)
+  let strip(body) = block(spacing: 0mm, inset: (x: 1.2mm, y: 0.8mm), width: 100%, body)
+  let edge(..cells) = strip(grid(columns: (1fr, auto, 1fr), align: (left, center, right), ..cells))
+  v(0.4mm)
+  edge(entry.title, strong(entry.top), entry.slice)
+  layout(size => {
+    block(clip: true, spacing: 0mm, {
+      image(bytes(entry.svg), format: "svg", width: 100%, alt: entry.title)
+      for (number, each) in entry.marks.enumerate() { measurement(number, each, size.width) }
+      for (side, letter) in ((left, entry.left), (right, entry.right)).filter(it => it.last() != "") {
+        place(side + horizon, box(fill: black.transparentize(35%), inset: 0.5mm, strong(letter)))
+      }
+    })
     let bar = if entry.side_mm > 100 { 20 } else if entry.side_mm > 25 { 5 } else { 1 }
-    mark(right + bottom, stack(
-      spacing: 1mm,
-      text(6pt, str(bar) + " mm"),
-      line(length: size.width * bar / entry.side_mm, stroke: 0.8pt + white),
-    ))
-    if entry.doubt != "" {
-      place(center + top, dy: 5mm, box(fill: black, inset: 0.6mm, text(6pt, fill: rgb("#ffc857"), entry.doubt)))
-    }
-    if entry.synthetic { mark(left + bottom, text(6pt, "SYNTHETIC")) }
-  }))
-  if entry.caption != "" { block(above: 1.5mm, inset: (bottom: 2mm, right: 2mm), text(0.9em, entry.caption)) }
-})
+    let ruler = box(line(length: size.width * bar / entry.side_mm, stroke: 0.8pt + white), baseline: -0.3em)
+    edge(if entry.synthetic { text(6pt, "SYNTHETIC") }, strong(entry.bottom), text(6pt)[#ruler #bar mm])
+  })
+  let named = entry.marks.enumerate().map(((number, each)) => (
+    box(line(length: 4mm, stroke: mark-stroke(number)), baseline: -0.3em) + h(1.2mm) + each.text
+  ))
+  let cautions = (entry.doubt, entry.reformatted).filter(it => it != "").map(it => text(6pt, fill: rgb("#ffc857"), it))
+  let lines = (..named, ..cautions, ..(entry.caption,).filter(it => it != ""))
+  if lines.len() > 0 { strip(lines.join(linebreak())) }
+  v(0.4mm)
+}
 
-#let pictures(entries, across, width: 100%) = block(width: width, spacing: 0.9em, grid(
+#let pictures(entries, across, width: 100%) = block(width: width, spacing: 1.1em, grid(
+  align: left,
   columns: (1fr,) * across,
   gutter: 1mm,
-  ..entries.map(picture),
+  ..entries.map(entry => grid.cell(fill: black, breakable: false, text(if across < 5 { 7pt } else { 6pt }, picture(entry)))),
 ))
 
 #let pairs(rows, columns: (auto, 1fr)) = grid(

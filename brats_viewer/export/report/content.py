@@ -11,10 +11,13 @@ from PIL import Image
 from brats_viewer import __version__
 from brats_viewer.case.results import Results
 from brats_viewer.core.clinical import IDH_STATES, MGMT_STATES, RESECTIONS
+from brats_viewer.core.labels import Region
+from brats_viewer.core.lesion_edits import NO_LESION_EDITS, Regrouping
 from brats_viewer.core.segmentation import Source
 from brats_viewer.export.anonymous import OLDEST_SHOWN_YEARS, WITHHELD
 from brats_viewer.export.nifti import mask_checksum
-from brats_viewer.export.report.pictures import Pictures, as_svg
+from brats_viewer.export.report.lesion_table import lesion_tables
+from brats_viewer.export.report.pictures import UNDIVIDED, Pictures, as_svg
 from brats_viewer.export.report.style import ReportStyle
 from brats_viewer.features.catalogue import INTENSITY_SCALE
 from brats_viewer.features.paper_sets import ISLAM_50, SUTER_30, entry_of
@@ -22,8 +25,9 @@ from brats_viewer.render.slices import CHANGE_COLOURS
 from brats_viewer.text import lesions as lesion_text
 from brats_viewer.text import results as results_text
 from brats_viewer.text import survival as survival_text
-from brats_viewer.text.findings import OUTDATED, Paragraph, findings_of
-from brats_viewer.text.words import millilitres
+from brats_viewer.text.findings import OUTDATED, Paragraph, earlier_label, findings_of
+from brats_viewer.text.technique import slices_text
+from brats_viewer.text.words import listed, millilitres
 
 _NOT_GIVEN = "not given"
 _SURVIVAL_MODEL = "Survival model"
@@ -35,6 +39,7 @@ _PAPERS = {
 
 
 def report_content(results: Results, style: ReportStyle) -> dict[str, Any]:
+    """What the template `report` takes, for `results` in that `style`."""
     study, pictures, findings = results.snapshot.study, Pictures(results), findings_of(results)
     named = not study.deidentified
     return {
@@ -51,26 +56,27 @@ def report_content(results: Results, style: ReportStyle) -> dict[str, Any]:
         "signed": results.snapshot.sign_off is not None,
         "review": _review(results),
         "findings": findings._asdict(),
+        "findings_origin": _findings_origin(results, findings),
+        "earlier_label": findings.earlier_release and earlier_label(findings.earlier_release),
+        "impression": results.snapshot.remarks.impression,
+        "no_impression": "None has been written." if named else "Left out, as is all of the reader’s text.",
         "comments": results.snapshot.remarks.comments,
         "alerts": [
             *results_text.warnings(results),
             *[OUTDATED] * findings.outdated,
             *[_NO_PICTURES] * (not pictures.allowed),
         ],
-        "planes": pictures.planes(),
+        "first_views": pictures.first_views(),
         "sequences": pictures.sequences(),
-        "in_3d": pictures.in_3d(),
+        "further_views": [*pictures.further_views(), *(pictures.in_3d() if results.snapshot.labels.any() else [])],
         "key_images": pictures.key_images(),
-        "volumes": [
-            {"title": row.title, "text": row.text, "colour": row.compartment and row.compartment.colour}
-            for row in results_text.volume_rows(results.volumes)
-        ],
-        **_lesions(results),
+        "volumes": _volumes(results),
+        **lesion_tables(results.findings),
         "survival": survival_text.report_content(results.survival),
-        "papers": _papers(results),
+        "papers": _papers(results) if style.appendix else [],
         "intensity_scale": INTENSITY_SCALE,
         "changes": _changes(results, pictures, findings),
-        "intake": [results_text.preparation(study), *(study.warnings or ["No warnings."])],
+        "technique": _technique(results),
         "provenance": _provenance(results),
     }
 
@@ -88,13 +94,16 @@ def _patient(results: Results) -> list[tuple[str, str]]:
     if study.deidentified and clinical.age_years == OLDEST_SHOWN_YEARS:
         age += " or older"
     markers = {"IDH": IDH_STATES.get(clinical.idh or ""), "MGMT": MGMT_STATES.get(clinical.mgmt or "")}
+    surgery = [RESECTIONS.get(clinical.resection or ""), "post-operative scan" if clinical.postoperative else ""]
     return [
         ("Patient", " ".join(clinical.name.split()) or unnamed),
         ("Study date", study.date or unnamed),
         ("ID", study.patient_id or unnamed),
-        ("Scans", ", ".join(s.title for s in study.scans) + ("; post-operative" if clinical.postoperative else "")),
+        ("Accession number", study.accession or unnamed),
+        ("Date of birth", study.birth_date or unnamed),
+        ("Slice thickness", slices_text(study) + (", as supplied" if not study.has_skull else "")),
         ("Age, sex", ", ".join(filter(None, [age or "age not given", study.sex]))),
-        ("Resection", RESECTIONS.get(clinical.resection or "", _NOT_GIVEN)),
+        ("Resection", "; ".join(filter(None, surgery)) or _NOT_GIVEN),
         ("Diagnosis", " ".join(clinical.diagnosis.split()) or _NOT_GIVEN),
         ("Markers", ", ".join(f"{name} {state.lower()}" for name, state in markers.items() if state) or _NOT_GIVEN),
     ]
@@ -106,32 +115,39 @@ def _review(results: Results) -> str:
         return (
             "Signed off by a reader." if snapshot.study.deidentified else results_text.review_status(snapshot.sign_off)
         )
-    if results.corrections.total_ml:
+    remarks = snapshot.remarks
+    has_rulers = any(image.rulers for image in remarks.key_images)
+    has_text = remarks.findings or remarks.impression or remarks.comments
+    if results.corrections.total_ml or snapshot.lesion_edits != NO_LESION_EDITS or has_rulers or has_text:
         return "Edited by a reader, not signed off."
     return "Automatic, not reviewed." if snapshot.segmentation.source is Source.MODEL else "Not reviewed."
 
 
-def _lesions(results: Results) -> dict[str, Any]:
-    findings = results.findings
-    lesions = [
-        {
-            "id": lesion.id,
-            "place": lesion_text.title(lesion),
-            "where": lesion_text.place_phrase(lesion.location) if lesion.location else "",
-            "volume": lesion_text.details_text(lesion),
-            "diameters": lesion_text.diameters_text(lesion),
-            "measurable": lesion_text.status_text(lesion),
-            "slice": lesion_text.slice_text(lesion),
-        }
-        for lesion in findings.lesions
+def _volumes(results: Results) -> list[dict[str, Any]]:
+    """They are the pictures' legend too."""
+    rows = results_text.volume_rows(results.volumes)
+    colours = {row.title: row.compartment.colour for row in rows if row.compartment and row.volume_ml is not None}
+    if results.volumes.enhancing_ml is None:
+        colours[Region.WHOLE.title] = UNDIVIDED.colour
+    return [{"title": row.title, "text": row.text, "colour": colours.get(row.title)} for row in rows]
+
+
+def _findings_origin(results: Results, findings: Paragraph) -> str:
+    if findings.by_reader:
+        return "as edited by the reader"
+    has_lines = any(lesion.by_reader for lesion in results.findings.lesions)
+    return "generated from the outline" + " and the reader’s lines" * has_lines
+
+
+def _technique(results: Results) -> list[str]:
+    study, findings = results.snapshot.study, results.findings
+    return [
+        f"Scans: {results_text.preparation(study)}",
+        "Slice thickness is from one slice to the next in the files, which may have been resampled before.",
+        "Slice numbers count the 1 mm grid on which the tumour is outlined.",
+        *[lesion_text.RANO_RULE] * bool(findings.lesions),
+        *[lesion_text.BY_ATLAS] * bool(findings.location),
     ]
-    return {
-        "lesions": lesions,
-        "specks": lesion_text.specks_sentence(findings),
-        "location": lesion_text.location_sentence(findings),
-        "ring_rule": lesion_text.RANO_RULE,
-        "by_atlas": lesion_text.BY_ATLAS,
-    }
 
 
 def _papers(results: Results) -> list[dict[str, Any]]:
@@ -145,9 +161,12 @@ def _papers(results: Results) -> list[dict[str, Any]]:
 def _changes(results: Results, pictures: Pictures, findings: Paragraph) -> dict[str, Any]:
     corrections = results.corrections
     drawn = [str(lesion.id) for lesion in results.findings.lesions if lesion.by_reader]
+    regrouped = results.snapshot.lesion_edits.regrouping != Regrouping()
     lines = [
-        results_text.segmentation_status(results),
-        *[f"The diameters of lesion {', '.join(drawn)} were drawn by the reader."] * bool(drawn),
+        *[f"Outline: {results_text.segmentation_status(results)}"] * bool(corrections.total_ml),
+        *["The reader split, merged or added lesions."] * regrouped,
+        *[f"The reader drew diameters of lesion{'s' * (len(drawn) > 1)} {listed(drawn)}."] * bool(drawn),
+        *["The reader chose the targets."] * results.findings.targets_by_reader,
         *["The findings paragraph is the reader's."] * findings.by_reader,
     ]
     return {
