@@ -46,10 +46,10 @@ def test_the_files_of_analyze(patient):
     features = {row["name"]: row["value"] for row in csv.DictReader((out / "features.csv").read_text().splitlines())}
     assert float(features["et_original_shape_VoxelVolume"]) == (labels == 4).sum()
     assert float(features["et_t1c_original_firstorder_Mean"]) > 300
-    first_page = pdf_pages(out / "report.pdf")[0]
+    first_page, second_page, *_ = pdf_pages(out / "report.pdf")
     assert f"Whole tumour {result['volumes_ml']['whole']:.1f} mL" in first_page
-    assert f"{result['survival']['p_alive_12_months']:.0%} alive at 12 months" in first_page
-    assert "untreated glioblastoma in an adult" in first_page
+    assert f"{result['survival']['p_alive_12_months']:.0%} alive at 12 months" in second_page
+    assert "newly diagnosed glioblastoma" in second_page
     assert "Not a medical device" in first_page
 
 

@@ -85,7 +85,7 @@ def test_page_one_stands_alone_with_much_text(case, paper, size):
     case.sign("A. Reader")
     pdf = report_pdf(results_of(case), ReportStyle(paper))
     assert all(
-        part in pdf_pages(pdf)[0] for part in ("END", "Signed off by A. Reader", "Median", "RANO 2.0 measurements")
+        part in pdf_pages(pdf)[0] for part in ("END", "Signed off by A. Reader", "Impression", "RANO 2.0 measurements")
     )
     assert b"<pdfaid:part>2</pdfaid:part>" in pdf
     with pypdfium2.PdfDocument(pdf) as document:
@@ -102,11 +102,13 @@ def test_the_review_is_stated(case):
 
 def test_markup_stays_text_in_every_field(case):
     case.clinical = bv.Clinical(f"N{MARKUP}", diagnosis=f"D{MARKUP}")
-    remarks = Remarks(f"C{MARKUP}\x07\ufeff", key_images=(KeyImage(2, 25, "T1c − T1", caption="K*b* #x"),))
+    remarks = Remarks(
+        f"C{MARKUP}\x07\ufeff", key_images=(KeyImage(2, 25, "T1c − T1", caption="K*b* #x"),), impression=f"M{MARKUP}"
+    )
     case.remarks = with_findings(remarks, f"F{MARKUP}", results_of(case))
     case.sign(f"R{MARKUP}")
     text = " ".join(pages_of(case, institution=f"I{MARKUP}"))
-    assert all(f"{field}{MARKUP}" in text for field in "NDCFRI")
+    assert all(f"{field}{MARKUP}" in text for field in "NDCFRIM")
     assert "K*b* #x" in text
 
 
@@ -132,7 +134,7 @@ def test_edited_findings_hold_only_for_their_mask(case):
     assert "changed after the reader edited" in text
     assert automatic_findings(results_of(case)) in text
     case.mask.undo()
-    assert findings_of(results_of(case)) == ("My 99.9 mL.", True, False)
+    assert findings_of(results_of(case))[:3] == ("My 99.9 mL.", True, False)
     diameters = results_of(case).findings.lesions[0].diameters
     case.mask.edit_lesions(case.lesion_edits.noting(1, enhancing_lines=diameters.with_end_at(0, 0, (30, 17))))
     assert findings_of(results_of(case)).outdated
@@ -145,7 +147,7 @@ def test_the_deidentified_variant(tmp_path):
     study = replace(case.study, date="2024-03-05", brain=face, has_skull=True, preparation=("skull removed",))
     case = outlined_case(study.folder, bv.Case(study))
     case.clinical = bv.Clinical("Secret, Name", 93, diagnosis="Secret's tumour")
-    remarks = Remarks("Secret", key_images=(KeyImage(2, 20, "T2", caption="Secret"),))
+    remarks = Remarks("Secret", key_images=(KeyImage(2, 20, "T2", caption="Secret"),), impression="Secret")
     case.remarks = with_findings(remarks, "Secret", results_of(case))
     case.sign("Dr Secret")
     Image.new("RGB", (40, 20), "red").save(tmp_path / "logo.png")
@@ -162,7 +164,7 @@ def test_the_deidentified_variant(tmp_path):
     named = pictures_in(report_pdf(results_of(case)))
     hidden = pictures_in(pdf)
     assert len(hidden) == len(named)
-    for axial in (0, 3, -1):
+    for axial in (0, 3, 4):
         behind = np.s_[len(hidden[axial]) * 55 // 100 :]
         assert hidden[axial][behind].max() < 10 < np.percentile(named[axial][behind], 90)
 
@@ -183,8 +185,8 @@ def test_a_small_head_is_not_taken_for_a_brain(patient):
 def test_a_great_age_is_not_quoted_by_the_survival_estimate(case, age):
     case.clinical = bv.Clinical(age_years=age)
     quoted = re.compile(rf"age (of )?{int(age)}")
-    assert quoted.search(pages_of(case)[0])
-    assert not quoted.search(pages_of(case, deidentify=True)[0])
+    assert quoted.search(" ".join(pages_of(case)))
+    assert not quoted.search(" ".join(pages_of(case, deidentify=True)))
 
 
 def test_the_letterhead_is_a_setting(case, tmp_path):

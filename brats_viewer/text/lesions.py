@@ -75,7 +75,7 @@ def volume_text(lesion: Lesion) -> str:
         return "not outlined"
     if lesion.has_core and lesion.leading_extent is Extent.ENHANCING:
         return f"{lower_bound(millilitres(lesion.volume_ml), lesion.cut_off)} core"
-    return f"{lower_bound(millilitres(lesion.flair_ml or lesion.volume_ml), lesion.flair_cut_off)} FLAIR change"
+    return f"{lower_bound(millilitres(lesion.flair_ml or lesion.volume_ml), lesion.flair_cut_off)} in all"
 
 
 def diameters_text(lesion: Lesion, extent: Extent | None = None) -> str:

@@ -22,7 +22,7 @@ from brats_viewer.text.words import lower_bound, millilitres
 
 RESEARCH_ONLY = "Research use only. Not a medical device."
 SYNTHETIC = "SYNTHETIC PATIENT: generated images, not a real person"
-_WITHOUT_ENHANCEMENT = {Compartment.NECROSIS: "Non-enhancing tumour", Compartment.OEDEMA: "FLAIR change"}
+_WITHOUT_ENHANCEMENT = {Compartment.NECROSIS: "Non-enhancing core", Compartment.OEDEMA: "FLAIR change"}
 
 
 class VolumeRow(NamedTuple):
@@ -90,7 +90,7 @@ def segmentation_status(results: Results) -> str:
 def review_status(sign_off: SignOff | None) -> str:
     if sign_off is None:
         return "Not signed off."
-    changed = f"{millilitres(sign_off.corrected_ml)} changed" if sign_off.corrected_ml else "nothing changed"
+    changed = f"{millilitres(sign_off.corrected_ml)} changed" if sign_off.corrected_ml else "outline unchanged"
     signed = f"Signed off by {sign_off.reader} on {datetime.fromisoformat(sign_off.time):%Y-%m-%d %H:%M}, {changed}."
     return signed if sign_off.numbers else f"{signed} The automatic diameters are not covered."
 

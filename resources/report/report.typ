@@ -24,7 +24,7 @@
 #show heading: it => block(above: 1.5em, below: 0.7em, sticky: true, text(0.84em, weight: 600, fill: accent, it.body))
 // A long id or file name has no place to break, and would run off the page.
 #show regex("[!-~\\p{Latin}\\p{Greek}\\p{Cyrillic}]{40,}"): it => it.text.clusters().chunks(8).map(part => box(part.join())).join()
-#show regex("([\\d.]+ × )?[\\d.]+ (mL|mm)\\b"): box
+#show regex("([\\d.]+ × )?[\\d.]+ (mL|mm)\\b|non-enhancing|T2/FLAIR|post-operative"): box
 
 #let noted(cell) = (if cell.leads { strong(cell.text) } else { cell.text }, ..cell.notes.map(small)).join(linebreak())
 #let lesion-table(rows) = ruled(
@@ -37,9 +37,9 @@
 #let volumes = grid(
   columns: (auto,) * data.volumes.len(),
   column-gutter: 1fr,
-  row-gutter: 0.6em,
-  ..data.volumes.map(row => [#if row.colour != none { swatch(row.colour) } #text(0.92em, fill: quiet, row.title)]),
-  ..data.volumes.map(row => strong(row.text)),
+  ..data.volumes.map(row => [
+    #if row.colour != none { swatch(row.colour) } #text(0.92em, fill: quiet, row.title) \ #strong(row.text)
+  ]),
 )
 
 #let review = [*#data.review* Outline: #data.status]

@@ -61,16 +61,19 @@ def test_writing_the_report(outlined, patient, tmp_path):
     for field, text in {editor.findings: "Mine, 9 mL.", editor.caption: "Rim", dialog.institution: "St X"}.items():
         QTest.keyClicks(field, text)
     QTest.keyClicks(editor.comments, "Discussed.")
+    QTest.keyClicks(editor.impression, "Likely a glioma.")
+    dialog.appendix.setChecked(False)
     QApplication.clipboard().setText("x" * LONGEST_REMARK)
     editor.comments.paste()
     with patch.object(QFileDialog, "getSaveFileName", return_value=(str(tmp_path / "a.pdf"), "")):
         press(outlined, dialog.export)
     outlined.wait(lambda: "Saved" in outlined.notices)
     pages = pdf_pages(tmp_path / "a.pdf")
-    assert all(text in pages[0] for text in ("Mine, 9 mL.", "Discussed.", "St X"))
+    assert all(text in pages[0] for text in ("Mine, 9 mL.", "Impression Likely a glioma.", "Discussed.", "St X"))
+    assert "Appendix" not in " ".join(pages)
     assert "Key images Axial T2" in pages[1]
     assert "Rim" in pages[1]
-    assert chosen_style().institution == "St X"
+    assert (chosen_style().institution, chosen_style().appendix) == ("St X", False)
     stored = bv.stored_case(bv.load_study(patient)).remarks
     assert stored == outlined.workspace.case.remarks
     assert (len(stored.key_images), stored.comments) == (1, "Discussed.")

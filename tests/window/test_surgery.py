@@ -11,7 +11,7 @@ def test_answering_yes_outlines_the_cavity_and_no_ends_the_question(outlined):
     outlined.settle()
     assert "Check this outline closely: it is too large." in outlined.notices
     assert "Was this patient operated on?" in outlined.notices
-    assert [box.text() for box in panel.volumes.visible.values()][1:3] == ["Non-enhancing tumour", "FLAIR change"]
+    assert [box.text() for box in panel.volumes.visible.values()][1:3] == ["Non-enhancing core", "FLAIR change"]
     outlined.press_button("Yes")
     outlined.settle()
     assert panel.patient.postoperative.currentText() == "Post-operative"

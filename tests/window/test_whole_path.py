@@ -152,7 +152,7 @@ def test_export_waits_for_the_model_and_survives_quitting(driver, phantom, tmp_p
     assert "Automatic (3D U-Net)" in pdf_pages(driver.export("Ctrl+E", tmp_path / "first.pdf"))[0]
     driver.export("Ctrl+E", tmp_path / "last", wait=False)
     driver.close()
-    assert "Provenance" in pdf_pages(tmp_path / "last.pdf")[-1]
+    assert "Provenance" in " ".join(pdf_pages(tmp_path / "last.pdf"))
 
 
 def test_bad_folders_and_bad_exports_lose_nothing(outlined, patient, tmp_path):
