@@ -159,7 +159,8 @@ def test_kernels_are_cached_where_the_install_cannot_be_written(tmp_path):
     (tmp_path / "resources").symlink_to(RESOURCES)
     (package / "features" / "__pycache__").touch()  # permissions would not stop root
     code = (
-        "from brats_viewer.features import kernels, tasks; tasks.warm_up(None); "
+        "from brats_viewer.features import tasks; from brats_viewer.features.radiomics import kernels;"
+        " tasks.warm_up(None); "
         "print(len(kernels.count_textures.stats.cache_hits), len(kernels.perpendicular_chords.stats.cache_hits))"
     )
     environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache"), "PYTHONPATH": str(tmp_path)}

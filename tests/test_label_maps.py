@@ -158,7 +158,16 @@ def test_a_whole_tumour_is_never_taken_for_one_compartment(study, tmp_path, name
 def test_a_whole_tumour_is_not_divided_by_guessing(study, tmp_path):
     path = save(tmp_path / "mask.nii", numbered(1, 1, 1))
     with pytest.raises(AmbiguousLabels, match="nothing to divide it"):
-        loaded(path, study, "1=tumour")
+        loaded(path, study, "1=core")
+    case = bv.Case(study)
+    case.use(bv.load_label_map(path, study, "1=tumour"))
+    case.clinical = bv.Clinical(age_years=60)
+    results = bv.compute_results(case.snapshot())
+    assert results.volumes.whole_ml == np.count_nonzero(numbered(1, 1, 1)) / 1000
+    assert (results.volumes.enhancing_ml, results.volumes.oedema_ml, results.findings.lesions[0].enhancing_ml) == (
+        None,
+    ) * 3
+    assert isinstance(results.survival, bv.Withheld)
     assert "not a finding" in bv.load_label_map(path, study, "1=oedema").doubts[0]
 
 

@@ -50,7 +50,8 @@ class Results:
 
 def volumes_of(snapshot: Snapshot, findings: Findings) -> TumourVolumes:
     """As far as the scans of `snapshot` show them. Its `findings` tell whether the tumour is cut off."""
-    volumes = snapshot.study.volumes_seen(TumourVolumes.from_counts(count_labels(snapshot.labels)))
+    outlined = TumourVolumes.from_counts(count_labels(snapshot.labels))
+    volumes = snapshot.study.volumes_seen(outlined, snapshot.segmentation.is_undivided)
     return replace(volumes, at_least=findings.cut_off)
 
 
@@ -76,6 +77,7 @@ def compute_results(
                 call,
                 snapshot.lesion_edits.regrouping,
                 snapshot.known_lesions,
+                snapshot.segmentation.is_undivided,
             )
             volumes = volumes_of(snapshot, measurements.findings)
         findings = measurements.findings.as_edited(snapshot.lesion_edits)

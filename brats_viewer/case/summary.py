@@ -94,7 +94,15 @@ def summary_of(results: Results) -> VisitSummary:
 def measure_visit(snapshot: Snapshot, progress: Progress = no_progress, call: Caller = call_here) -> VisitSummary:
     """The same as `summary_of` the results of `snapshot`, without the time that features take."""
     edits = snapshot.lesion_edits
-    found = measure_lesions(snapshot.study, snapshot.labels, edits.regrouping, snapshot.known_lesions, progress, call)
+    found = measure_lesions(
+        snapshot.study,
+        snapshot.labels,
+        edits.regrouping,
+        snapshot.known_lesions,
+        progress,
+        call,
+        snapshot.segmentation.is_undivided,
+    )
     return _summary(snapshot, volumes_of(snapshot, found), found.as_edited(edits))
 
 

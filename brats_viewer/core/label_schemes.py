@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from brats_viewer.core.labels import BACKGROUND, Compartment
+from brats_viewer.core.segmentation import UNDIVIDED
 
 _ENHANCING, _NECROSIS = Compartment.ENHANCING, Compartment.NECROSIS
 _OEDEMA, _CAVITY = Compartment.OEDEMA, Compartment.CAVITY
@@ -93,4 +94,6 @@ def spelled_out(mapping: Mapping[int, int]) -> str:
 
 
 def label_word(label: int) -> str:
+    if label == UNDIVIDED:
+        return "tumour"
     return Compartment(label).region.key if label else "ignore"

@@ -13,6 +13,8 @@ from brats_viewer.core.labels import Region
 
 LIKELY = 128
 """A probability of one half, in the 255ths that probabilities are kept in."""
+UNDIVIDED = 255
+"""In a `mapping`: all of the tumour under one value. In the mask it has the label of oedema."""
 
 
 class Source(StrEnum):
@@ -51,6 +53,11 @@ class Segmentation:
     mapping: tuple[tuple[int, int], ...] = ()
     mapping_basis: str = ""
     large_cavity_ml: float = 0.0
+
+    @property
+    def is_undivided(self) -> bool:
+        """Whether it says nothing about compartments."""
+        return any(label == UNDIVIDED for _, label in self.mapping)
 
     def for_scan(self, postoperative: bool) -> Self:
         """The model's outline for a scan that is `postoperative`, or is not. Other outlines stay as they are."""

@@ -158,9 +158,10 @@ class Study:
         """Whether the scans bear out `outlined_ml` of enhancing tumour. Faint contrast proves no absence."""
         return Sequence.T1C in self.scans and (not self.has_faint_contrast or outlined_ml >= TRACE_ENHANCEMENT_ML)
 
-    def volumes_seen(self, outlined: TumourVolumes) -> TumourVolumes:
-        """`outlined`, without what these scans cannot show."""
-        return outlined.as_seen(self.shows_oedema, self.shows_enhancement(outlined.enhancing_ml or 0))
+    def volumes_seen(self, outlined: TumourVolumes, undivided: bool = False) -> TumourVolumes:
+        """`outlined`, without what these scans cannot show, nor the parts of an `undivided` mask with no core."""
+        is_divided = bool(outlined.core_ml) or not undivided
+        return outlined.as_seen(self.shows_oedema, is_divided and self.shows_enhancement(outlined.enhancing_ml or 0))
 
     @property
     def view_side_mm(self) -> int:

@@ -66,18 +66,20 @@ def measure(
     call: Caller = call_here,
     regrouping: Regrouping = NO_LESION_EDITS.regrouping,
     known_lesions: tuple[Footprint, ...] = (),
+    undivided: bool = False,
 ) -> Measurements:
     """Measure `labels`, which lie on the grid of `study`.
 
     `earlier` measurements lend what has not changed, and their lesions' ids; without them, ids come from
-    `known_lesions`. `regrouping` is the reader's splitting, merging and adding of lesions.
+    `known_lesions`. `regrouping` is the reader's splitting, merging and adding of lesions. `undivided` labels began
+    as one value for the whole tumour.
     """
 
     def run_all(work: list[_Task]) -> list[Any]:
         return call(tasks.run_all, work, progress=progress)
 
     earlier = earlier if earlier and earlier.anatomy.study is study else None
-    box, crop, seen = _tumour_as_seen(study, labels)
+    box, crop, seen = _tumour_as_seen(study, labels, undivided)
     is_divided = seen.enhancing_ml is not None
     anatomy = _extended(earlier.anatomy, box, run_all) if earlier else _anatomy(study, box, run_all)
     features: Features = dict.fromkeys(CATALOGUE)
@@ -127,18 +129,19 @@ def measure_lesions(
     known_lesions: tuple[Footprint, ...],
     progress: Progress = no_progress,
     call: Caller = call_here,
+    undivided: bool = False,
 ) -> Findings:
     """The findings of `measure`, which has the same arguments, without locations. It takes a fraction of the time."""
-    box, crop, seen = _tumour_as_seen(study, labels)
+    box, crop, seen = _tumour_as_seen(study, labels, undivided)
     context = Context(None, _slicing(study, seen.enhancing_ml is not None), regrouping, known_lesions)
     work: list[_Task] = [partial(find_lesions, *_with_cavity(labels, box, crop), context)]
     return _as_scanned(call(tasks.run_all, work, progress=progress)[0], study, crop, corner(box))
 
 
-def _tumour_as_seen(study: Study, labels: np.ndarray) -> tuple[Box, np.ndarray, TumourVolumes]:
+def _tumour_as_seen(study: Study, labels: np.ndarray, undivided: bool) -> tuple[Box, np.ndarray, TumourVolumes]:
     """Scans without contrast do not tell the compartments apart, so all of the tumour then has one label."""
     box, crop = _tumour_crop(study, labels)
-    seen = study.volumes_seen(TumourVolumes.from_counts(count_labels(crop)))
+    seen = study.volumes_seen(TumourVolumes.from_counts(count_labels(crop)), undivided)
     if seen.enhancing_ml is None:
         crop[crop != 0] = Compartment.OEDEMA
     return box, crop, seen

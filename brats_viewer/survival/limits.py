@@ -38,7 +38,7 @@ def reason_ineligible(subject: Subject) -> str | None:
     if volumes.at_least:
         return "The scans cut the tumour off, so its size is unknown."
     if volumes.enhancing_ml is None:
-        return "Contrast is faint or absent, so enhancing tumour cannot be measured."
+        return "Enhancing tumour cannot be measured: contrast is faint or absent, or the mask is undivided."
     if volumes.enhancing_ml < TRACE_ENHANCEMENT_ML:
         amount = f" beyond a trace (under {TRACE_ENHANCEMENT_ML} mL)" if volumes.enhancing_ml else ""
         return f"The outline has no enhancing tumour{amount}, and the model knows only enhancing glioblastoma."

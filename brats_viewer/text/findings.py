@@ -88,7 +88,10 @@ def automatic_findings(results: Results) -> str:
         sentences.append(targets_sentence(findings))
     if volumes.enhancing_ml is None:
         sentences.append(f"The T2/FLAIR abnormality amounts to {_amount(volumes.whole_ml, volumes)}.")
-        sentences.append("No contrast is seen in the scans, so enhancing tumour and necrosis cannot be assessed.")
+        cause = "No contrast is seen in the scans"
+        if results.snapshot.segmentation.is_undivided:
+            cause = "The outline is not divided into compartments"
+        sentences.append(f"{cause}, so enhancing tumour and necrosis cannot be assessed.")
     elif not volumes.enhancing_ml:
         sentences += _non_enhancing(volumes, postoperative)
     elif findings.lesions and findings.lesions[0].leading_extent is Extent.FLAIR:

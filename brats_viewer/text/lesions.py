@@ -85,7 +85,7 @@ def diameters_text(lesion: Lesion, extent: Extent | None = None) -> str:
         return lower_bound(size.diameters.text, lesion.flair_cut_off if extent is Extent.FLAIR else lesion.cut_off)
     if lesion.is_rim:
         return "Thin rim"
-    return "No contrast" if lesion.enhancing_ml is None else "No enhancement"
+    return "Not assessed" if lesion.enhancing_ml is None else "No enhancement"
 
 
 def measurable_text(size: Size | None) -> str:

@@ -13,6 +13,7 @@ from brats_viewer.core.geometry.boxes import extent, middle
 from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.core.label_schemes import label_word
 from brats_viewer.core.labels import BACKGROUND, Compartment
+from brats_viewer.core.segmentation import UNDIVIDED
 from brats_viewer.core.study import Sequence, Study
 from brats_viewer.intake.entries import Entry, file_on_disk
 from brats_viewer.intake.label_maps.loading import question_for_review
@@ -132,6 +133,7 @@ class LabelChooser(QDialog):
         box.setAccessibleName(f"Meaning of value {each.value}")
         for compartment in Compartment:
             box.addItem(swatch(compartment.colour), compartment.title, int(compartment))
+        box.addItem("Whole tumour, undivided", UNDIVIDED)
         box.addItem("Ignore", BACKGROUND)
         box.setCurrentIndex(-1 if each.suggestion is None else box.findData(int(each.suggestion)))
         box.currentIndexChanged.connect(self._allow_when_answered)

@@ -9,7 +9,7 @@ from brats_viewer.core.errors import InputError
 from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.label_schemes import LabelScheme
 from brats_viewer.core.labels import BACKGROUND, Compartment, Region
-from brats_viewer.core.segmentation import Segmentation, Source
+from brats_viewer.core.segmentation import UNDIVIDED, Segmentation, Source
 from brats_viewer.core.study import Study
 from brats_viewer.intake.entries import Entry, file_on_disk
 from brats_viewer.intake.formats import EXTENSION, header_file
@@ -51,13 +51,20 @@ def load_label_map(path: Entry | str, study: Study, scheme_name: str | Mapping[i
         labels, is_checked = scheme.mapping(placed.values), not tagged
         basis = f"{scheme.title}, {'as its header says' if tagged else 'which the images agree with'}"
 
+    mapping = tuple((value, int(label)) for value, label in sorted(labels.items()))
+    is_undivided = UNDIVIDED in labels.values()
+    labels = {value: Compartment.OEDEMA if label == UNDIVIDED else label for value, label in labels.items()}
     placed.check_inside([value for value, label in labels.items() if label in Region.WHOLE.labels])
     # Several schemes may read a file alike, so one that only the images chose says nothing about surgery.
     stated = [*proposed, *([scheme] if scheme and not is_checked else [])]
     mask = placed.labelled(labels)
     if scheme and Compartment.NECROSIS not in scheme.meanings:
         basis += "; it leaves necrosis unlabelled, so the core and whole tumour lack it"
-    doubts = () if is_checked else _doubts(mask, study, is_own=bool(scheme and scheme.tag in file.description))
+    doubts = (
+        ()
+        if is_checked
+        else _doubts(mask, study, only_place=is_undivided or bool(scheme and scheme.tag in file.description))
+    )
     return Segmentation(
         Source.FILE,
         path.name,
@@ -66,7 +73,7 @@ def load_label_map(path: Entry | str, study: Study, scheme_name: str | Mapping[i
         doubts=doubts,
         path=file_on_disk(path).resolve(),
         post_treatment=Compartment.CAVITY in labels.values() or any(each.post_treatment for each in stated),
-        mapping=tuple((value, int(label)) for value, label in sorted(labels.items())),
+        mapping=mapping,
         mapping_basis=basis if labels else "",
     )
 
@@ -110,6 +117,8 @@ def _labels_of(meanings: Mapping[int, Meaning | None], placed: PlacedMap) -> dic
             labels[value] = Compartment.NECROSIS
         if meaning is Region.WHOLE and has_enhancing and stated & {Region.CORE, Compartment.NECROSIS}:
             labels[value] = Compartment.OEDEMA
+        if meaning is Region.WHOLE and stated <= {Region.WHOLE, Compartment.CAVITY, BACKGROUND}:
+            labels[value] = UNDIVIDED
 
     if unclear := [str(value) for value, meaning in meanings.items() if meaning is None]:
         raise question_about(placed, f"nothing says clearly what it means by {', '.join(unclear)}", labels)
@@ -145,13 +154,16 @@ def _settled(placed: PlacedMap, proposed: list[LabelScheme]) -> numbering.Number
     raise question_about(placed, cause, likeliest)
 
 
-def _doubts(mask: np.ndarray, study: Study, is_own: bool) -> tuple[str, ...]:
-    """Where the images speak against what a name, a header or the user said. One exported here may hold blood."""
+def _doubts(mask: np.ndarray, study: Study, only_place: bool) -> tuple[str, ...]:
+    """Where the images speak against what a name, a header or the user said.
+
+    `only_place` leaves the compartments unchecked: an undivided mask has none, and one exported here may hold blood.
+    """
     looks = appearances(mask, study)
     looks.pop(Compartment.CAVITY, None)
     if numbering.lies_on_healthy_brain(looks):
         return (f"the label map {ON_HEALTHY_BRAIN}",)
-    if is_own:
+    if only_place:
         return ()
     if order := numbering.better_order({label: label for label in looks}, looks):
         words = {label: Compartment(label).region.key for label in order}

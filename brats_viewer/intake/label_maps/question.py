@@ -11,8 +11,8 @@ from brats_viewer.intake.label_maps.placed import PlacedMap
 
 ON_HEALTHY_BRAIN = "lies on brain that looks healthy, so it may be mirrored, shifted or made for other scans"
 WHOLE_TUMOUR = (
-    "A whole tumour under one value cannot be measured, since nothing says which part enhances or is necrotic. "
-    "If this is one, let the model outline the compartments instead."
+    "A whole tumour under one value says nothing of which part enhances or is necrotic. "
+    "If this is one, call it 'tumour' to measure the whole alone, or let the model outline the compartments."
 )
 
 
@@ -49,7 +49,9 @@ def question_about(placed: PlacedMap, reason: str, suggestion: Mapping[int, int]
         name = f" '{each.name}'" if each.name else ""
         lines.append(f"  {each.value}{name}: {each.volume_ml:.1f} mL; {each.appearance}")
     example = ",".join(f"{value}=..." for value in placed.values)
-    lines.append(f"Say what each value is with --labels {example}: enhancing, necrosis, oedema, cavity or ignore.")
+    lines.append(
+        f"Say what each value is with --labels {example}: enhancing, necrosis, oedema, cavity, tumour or ignore."
+    )
     if list(suggestion) == placed.values:
         lines.append(f"The images suggest --labels {spelled_out(suggestion).replace(' ', '')}")
     if schemes := [scheme for scheme in SCHEMES.values() if all(map(scheme.covers, placed.values))]:

@@ -70,7 +70,9 @@ class VolumesSection(Section):
             self._segmentation = mask.segmentation
             self._original = TumourVolumes.from_counts(count_labels(mask.segmentation.labels.values()))
         cut_off = cut_off_sentence(results.latest.findings) if results.latest and not workspace.is_blank else ""
-        volumes = replace(workspace.case.study.volumes_seen(mask.volumes), at_least=bool(cut_off))
+        volumes = replace(
+            workspace.case.study.volumes_seen(mask.volumes, mask.segmentation.is_undivided), at_least=bool(cut_off)
+        )
         rows = results_text.volume_rows(volumes)
         self._make_room(volumes.at_least)
         before_ml = {row.name: row.volume_ml for row in results_text.volume_rows(self._original)}
