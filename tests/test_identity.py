@@ -51,6 +51,7 @@ def as_format_2(study):
         for key in ("identity", "study_number", "series", "sign_off_withdrawn"):
             del details[key]
         del details["sign_off"]["numbers"]
+        details["drawn_diameters"] = []
         database.execute("UPDATE details SET content = ? WHERE id = 1", [json.dumps(details)])
         database.execute("PRAGMA user_version = 2")
 

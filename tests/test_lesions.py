@@ -107,6 +107,8 @@ def test_a_thin_rim_counts_only_by_a_nodule_of_ten_millimetres(centre):
 def test_a_thick_ring_says_that_it_is_measured_across():
     (ring,) = lesions_of(np.select([RADII < 12, RADII < 18], [1, 4])).lesions
     assert lesion_text.status_text(ring) == "across a thick ring, measurable, target"
+    (coated,) = lesions_of(np.select([RADII < 12, RADII < 16, RADII < 18], [1, 4, 1])).lesions
+    assert coated.measurable, "non-enhancing tumour outside a ring makes it no thinner"
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ _CLEARLY_LARGER = 1.1  # than the acquired plane's product, so that the plane do
 _PINHOLE_PIXELS = 12  # a few stray pixels must not halve a diameter
 _LARGEST_SECTIONS = 6
 _LEAST_CENTRE_MM3 = 500
-_MOST_THICK_SHARE = 0.08  # of a thin rim, which may bear a nodule
+_MOST_THICK_SHARE = 0.25  # of a thin rim, which may bear a nodule
 
 
 class Form(StrEnum):
@@ -117,14 +117,17 @@ def _enclosed_in_slices(region: np.ndarray) -> np.ndarray:
 
 
 def _is_thin_rim(enhancing: np.ndarray, centre: np.ndarray) -> bool:
-    """Whether it wraps `centre`, and hardly any of it lies 3 mm out from that."""
+    """Whether it wraps `centre`, and is under 3 mm thick nearly all round."""
+    from scipy import ndimage
+
     if np.count_nonzero(centre) < _LEAST_CENTRE_MM3:
         return False
-    one_out = dilated(centre, faces_only=True)
-    two_out = dilated(one_out)
-    lining, far = enhancing[one_out & ~centre], enhancing[dilated(two_out, faces_only=True) & ~two_out]
-    wraps = 2 * np.count_nonzero(lining) >= lining.size
-    return bool(wraps and np.count_nonzero(far) < _MOST_THICK_SHARE * far.size)
+    around = dilated(centre, faces_only=True) & ~centre
+    lining = around & enhancing
+    if 2 * np.count_nonzero(lining) < np.count_nonzero(around):
+        return False
+    thick = ndimage.binary_opening(enhancing, ndimage.generate_binary_structure(3, 2))
+    return bool(thick[lining].mean() < _MOST_THICK_SHARE)
 
 
 def _size(solid: np.ndarray, necrosis: np.ndarray, origin: np.ndarray, slicing: Slicing, form: Form) -> Size | None:
