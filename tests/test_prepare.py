@@ -114,7 +114,7 @@ def test_without_t2_and_flair_oedema_and_survival_are_withheld(phantom, tmp_path
     assert result["volumes_ml"]["enhancing"] > 5
     assert (result["volumes_ml"]["whole"], result["volumes_ml"]["oedema"], result["survival"]) == (None, None, None)
     assert not (results.snapshot.labels == 2).any()
-    page = pdf_pages(tmp_path / "report.pdf")[0]
+    page = " ".join(pdf_pages(tmp_path / "report.pdf"))
     assert all(text in page for text in ("no T2 and no FLAIR", "Whole tumour withheld", "oedema cannot be measured"))
 
 

@@ -30,6 +30,7 @@ OUTDATED = (
 )
 _FEW, _MOST_DESCRIBED, _MOST_NAMED = 3, 5, 15
 _LARGE_MM2 = 50 * 40
+_PATCHY_SHARE = 0.2  # of the core; a ring that enhances less would not be called thick by eye
 _ENHANCING_FORMS = {
     Form.SOLID: "has enhancement of",
     Form.RING: "is a thick enhancing ring of",
@@ -97,7 +98,7 @@ def automatic_findings(results: Results) -> str:
     elif findings.lesions and findings.lesions[0].leading_extent is Extent.FLAIR:
         sentences.append(
             f"The whole abnormality amounts to {_amount(volumes.whole_ml, volumes)}, of which "
-            f"{_amount(volumes.enhancing_ml, volumes)} enhances. In the rest, tumour cannot be told from oedema."
+            f"{_amount(volumes.enhancing_ml, volumes)} enhances. What is outlined as oedema may be tumour."
         )
     else:
         sentences += _enhancing(volumes)
@@ -163,6 +164,11 @@ def _description(lesion: Lesion, results: Results) -> str:
     if size.by_reader and lesion.hardly_enhances:
         outlined = f"only {millilitres(lesion.enhancing_ml)}" if lesion.enhancing_ml else "none"
         return f"{subject} measures {extent}, but {outlined} of it is outlined as enhancing."
+    if size.form is Form.RING and (lesion.enhancing_ml or 0) < _PATCHY_SHARE * lesion.volume_ml:
+        return (
+            f"{subject} is mostly necrotic or non-enhancing. Its sparse enhancement, taken as a ring, spans {extent}, "
+            f"{measurable_text(size)}."
+        )
     status = "not measurable" if size.form is Form.THIN_RIM else measurable_text(size)
     return f"{subject} {_ENHANCING_FORMS[size.form]} {extent}, {status}."
 

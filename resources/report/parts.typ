@@ -5,7 +5,7 @@
 #let accent = rgb("#1f4e79")
 
 #let small(body) = text(0.83em, fill: quiet, body)
-#let swatch(colour) = box(square(size: 0.8em, fill: rgb(colour), stroke: 0.3pt + luma(120)), baseline: 0.05em)
+#let swatch(colour) = box(square(size: 0.65em, fill: rgb(colour), stroke: 0.3pt + luma(120)))
 #let banner(body, ink: alarm, paper: rgb("#fff4e5")) = block(
   width: 100%,
   inset: (x: 0.7em, y: 0.55em),
