@@ -14,6 +14,7 @@ from brats_viewer.core.geometry.boxes import Box, Voxel
 from brats_viewer.core.geometry.volume import Volume
 
 _LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
+_LEAST_NAMED_SHARE = 0.38  # a slant of 22.5 degrees
 
 
 def to_lps(volume: Volume) -> Volume:
@@ -51,6 +52,17 @@ class Letters(NamedTuple):
     right: str
     top: str
     bottom: str
+
+
+def letters_along(across: np.ndarray, down: np.ndarray) -> Letters:
+    """For a picture whose axes have these directions in NIfTI's world. A slanting edge gets a second letter."""
+
+    def named(direction: np.ndarray) -> str:
+        shares = np.abs(direction) / np.linalg.norm(direction)
+        axes = [axis for axis in np.argsort(-shares)[:2] if shares[axis] > _LEAST_NAMED_SHARE]
+        return "".join(("RAS" if direction[axis] > 0 else "LPI")[axis] for axis in axes)
+
+    return Letters(named(-across), named(across), named(-down), named(down))
 
 
 class Plane(Enum):

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from brats_viewer.core.coverage import Cut
+from brats_viewer.core.errors import InputError
 from brats_viewer.core.geometry.boxes import corner
 from brats_viewer.core.pose import Orientation, Pose
 from brats_viewer.core.study import Sequence, Study
@@ -123,6 +124,20 @@ def find_pose(study: Study) -> Pose:
         return Pose(Orientation.UNCERTAIN)
     best = int(costs.argmin())
     return Pose(Orientation.CONFIRMED, None if _is_ordinary(fits, best) else _from_atlas(fits.matrices[best], study))
+
+
+def upright_turn(study: Study) -> np.ndarray:
+    """The rotation whose columns are the head's own left, posterior and superior in the working grid.
+
+    Raises `InputError` unless the head's orientation is confirmed.
+    """
+    if study.pose.orientation is not Orientation.CONFIRMED:
+        raise InputError("The head cannot be straightened, as its orientation is not confirmed. Turn it by hand.")
+    head, tilted = _head(study), study.pose.from_atlas
+    start = np.eye(3) * _girth(head.form) / _girth(_template_form()) if tilted is None else tilted[:3, :3]
+    fits = _refined(head, np.hstack([start, _centre(head.form)])[None], _ROUGH._replace(iterations=16))
+    left, _, right = np.linalg.svd(_refined(head, fits.matrices, _FINE._replace(affine=False)).matrices[0, :, :3])
+    return left @ right
 
 
 def _is_ordinary(fits: _Fits, index: int) -> bool:

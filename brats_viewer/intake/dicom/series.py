@@ -14,6 +14,7 @@ from brats_viewer.core.dicom_source import INHERITED, MANUFACTURER, DicomSource,
 from brats_viewer.core.errors import InputError
 from brats_viewer.intake.dicom.frames import DAMAGE, Frame, read_frames
 from brats_viewer.intake.dicom.grouping import FrameSorter, Group, visit_of
+from brats_viewer.intake.dicom.parts import parts_of
 from brats_viewer.intake.dicom.repeats import is_copy, is_incomplete, runs_in
 from brats_viewer.intake.dicom.stack import Stack, grey_values
 from brats_viewer.intake.entries import Entry
@@ -125,6 +126,7 @@ def _series(key: str, group: Group, stack: Stack | None) -> Series:
         clinical=Clinical(name=visit.name, age_years=age_on(as_date(header.get("StudyDate")), tags)),
         tags=tags,
         dicom=_source(stack) if stack else None,
+        parts=partial(parts_of, stack, title) if stack and header.get("SamplesPerPixel", 1) == 1 else list,
     )
 
 

@@ -17,7 +17,7 @@ from brats_viewer.intake.formats import EXTENSION, open_volume_file
 from brats_viewer.intake.identify import naming
 from brats_viewer.intake.identify.examination_tags import examination_tags
 from brats_viewer.intake.identify.kind import is_gradient_echo, kind_of, terms
-from brats_viewer.intake.identify.series import Series, Visit
+from brats_viewer.intake.identify.series import MOST_PARTS, Part, Series, Visit
 from brats_viewer.intake.image import Image
 
 
@@ -35,7 +35,8 @@ def series_in_file(key: str, entry: Entry) -> list[Series]:
     def series(read: Callable[[], Image], grid: Grid | None) -> Series:
         visit, preview = _visit(entry.name, sidecar), partial(_middle_slice, read)
         known = Series(key, key, visit, guess, set_aside, grid, read, preview, stamp(entry), key)
-        return replace(known, tags=examination_tags(sidecar.get), clues=clues)
+        parts = [Part("", read)] if grid else []
+        return replace(known, tags=examination_tags(sidecar.get), clues=clues, parts=parts.copy)
 
     try:
         file = open_volume_file(entry)
@@ -49,7 +50,10 @@ def series_in_file(key: str, entry: Entry) -> list[Series]:
             for n, sequence in enumerate(naming.DECATHLON_ORDER)
         ]
     if file.channels > 1:
-        return [replace(series(file.read, None), guess=None, set_aside=set_aside or "not a single 3D volume")]
+        count = file.channels if file.channels <= MOST_PARTS else 0
+        volumes = [Part(f"volume {n + 1}", partial(file.read, n)) for n in range(count)]
+        reason = set_aside or "not a single 3D volume"
+        return [replace(series(file.read, None), guess=None, set_aside=reason, parts=volumes.copy)]
     return [series(file.read, file.grid)]
 
 

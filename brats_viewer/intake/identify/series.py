@@ -14,6 +14,8 @@ from brats_viewer.intake.identify.examination_tags import ExaminationTags
 from brats_viewer.intake.image import Image
 
 _MOST_LISTED = 30
+MOST_PARTS = 8
+"""A series of more volumes is raw diffusion or perfusion data, which is read by its maps."""
 
 
 class Visit(NamedTuple):
@@ -62,12 +64,26 @@ class Kind(NamedTuple):
     clues: Clues
 
 
+class Part(NamedTuple):
+    """One volume of a series; `name` tells it from any others. The rest is there where DICOM gives it.
+
+    `numbers` are those of its slices, in their stored order.
+    """
+
+    name: str
+    read: Callable[[], Image]
+    unit: str = ""
+    numbers: tuple[int, ...] = ()
+    thickness_mm: float | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Series:
     """`key` is what `--t1c` and the like take: a file's path within the folder, or a DICOM series' number.
 
     `set_aside` says why it is none of the four. `grid` is None when `read` is bound to fail, saying why.
     `preview` gives one slice from the middle as (row, column). `stamp` changes when the content is replaced.
+    `parts` lists its volumes, for showing it as it was acquired.
     """
 
     key: str
@@ -84,6 +100,7 @@ class Series:
     tags: ExaminationTags = field(default_factory=ExaminationTags)
     dicom: DicomSource | None = None
     clues: Clues = field(default_factory=Clues)
+    parts: Callable[[], list[Part]] = list
 
     @property
     def summary(self) -> str:

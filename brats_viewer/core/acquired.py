@@ -1,0 +1,43 @@
+"""A series on its own voxels, placed in the working grid."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+
+class Placing(StrEnum):
+    """How a series came to lie where it does."""
+
+    REGISTERED = "aligned by registration"
+    HEADERS = "aligned as acquired"
+    READER = "alignment checked by the reader"
+    UNCONFIRMED = "alignment not confirmed"
+
+
+@dataclass(frozen=True, eq=False)
+class AcquiredSeries:
+    """`array` is in LPS order and in the series' own `unit`, which is empty where the files name none.
+
+    `to_grid` (4 x 4) takes its voxel indices to the working grid's. It was acquired in slices across `slice_axis`,
+    which the scanner or the file gave `slice_numbers`. `thickness_mm` leaves out any gap between them.
+    """
+
+    title: str
+    array: np.ndarray
+    to_grid: np.ndarray
+    slice_axis: int
+    slice_numbers: tuple[int, ...]
+    thickness_mm: float
+    unit: str = ""
+    placing: Placing = Placing.HEADERS
+
+    @property
+    def spacing_mm(self) -> tuple[float, ...]:
+        """Along its own axes."""
+        return tuple(np.linalg.norm(self.to_grid[:3, :3], axis=0).tolist())
+
+    def value_at(self, point: tuple[float, ...]) -> float | None:
+        """Of its voxel that holds a `point` of the working grid; None outside it."""
+        voxel = np.floor(np.linalg.solve(self.to_grid, [*point, 1])[:3] + 0.5).astype(int)
+        return float(self.array[tuple(voxel)]) if ((voxel >= 0) & (voxel < self.array.shape)).all() else None
