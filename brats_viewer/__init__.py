@@ -21,6 +21,7 @@ _HOMES = {
     "brush": "editing.brush",
     "compare": "workflows.comparing",
     "compute_results": "case.results",
+    "fetch_study": "workflows.from_pacs",
     "load_label_map": "intake.label_maps.loading",
     "load_series": "intake.acquired",
     "load_study": "workflows.opening",

@@ -8,7 +8,7 @@ from importlib import import_module
 
 from brats_viewer.core.errors import InputError, explaining_no_memory
 
-_COMMANDS = ("analyze", "batch", "compare", "demo", "doctor", "export", "models", "segmentation", "survival")
+_COMMANDS = ("analyze", "batch", "compare", "demo", "doctor", "export", "models", "pacs", "segmentation", "survival")
 
 
 def main(argv: list[str] | None = None) -> int:

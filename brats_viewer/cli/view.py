@@ -16,6 +16,7 @@ _OVERVIEW = """Outline, measure and report gliomas on MRI. Research software, no
   brats-viewer batch COHORT --out DIR      the same for every patient in a folder, with one table
   brats-viewer compare VISIT... --out DIR  what has changed between visits, and the response
   brats-viewer export PATIENT ...          export a case as it was left in the window
+  brats-viewer pacs ...                    find and fetch studies on a PACS, and send results to it
   brats-viewer models ...                  list, fetch and import segmentation models
   brats-viewer segmentation ...            train and evaluate them
   brats-viewer survival ...                train, evaluate and apply survival models

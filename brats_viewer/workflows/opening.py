@@ -13,6 +13,7 @@ from brats_viewer.intake.identify.assign import LEFT_OUT, NO_CHOICE, Choice, Uns
 from brats_viewer.intake.identify.examinations import SeveralStudies, choose_study, examinations_in
 from brats_viewer.intake.identify.survey import signature, survey
 from brats_viewer.intake.study import StudyBuilder
+from brats_viewer.pacs import cache
 from brats_viewer.runtime.progress import Progress, no_progress
 from brats_viewer.runtime.stopwatch import Stopwatch
 from brats_viewer.runtime.worker import Caller, call_here
@@ -50,10 +51,11 @@ def load_study(
 def load_stored_study(stored: StoredCase, progress: Progress = no_progress, call: Caller = call_here) -> Study:
     """The very scans of the case `stored`, though its folder may hold other studies and other series.
 
-    Raises `InputError` when they are no longer there.
+    Raises `InputError` when they are no longer there. Those that have left the PACS cache are fetched again.
     """
     if stored.folder is None:
         raise InputError("This stored case is damaged, or from a newer release, so it does not tell whose it is.")
+    cache.restore(stored.folder, progress)
     if not stored.folder.exists():
         raise InputError(f"{stored.folder} is no longer there. Open the scans where they are now, to find this case.")
     first_error = None
