@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from brats_viewer.core.geometry.boxes import Box, extent, union, within
+from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.labels import LABELS, TumourVolumes, count_labels
 from brats_viewer.core.lesion_edits import NO_LESION_EDITS, LesionEdits
@@ -76,6 +77,11 @@ class Mask:
         if self._touched:
             labels[self._touched] = self._labels[self._touched]
         return labels
+
+    def drawn_on_slices(self, plane: Plane) -> list[Packed]:
+        """The differences of the steps that can be undone and that kept to one slice of `plane`."""
+        steps = (step for step in self._done if step.segmentation_before is step.segmentation_after)
+        return [step.difference for step in steps if extent(step.difference.box)[plane.axis] == 1]
 
     def paint(self, patch: Patch, over: Collection[int] = LABELS) -> bool:
         """Change the voxels whose label is in `over`, as part of the open stroke. Returns whether any changed."""

@@ -1,13 +1,18 @@
-"""Operations on the whole mask, in 3D."""
+"""Operations on the whole mask or on one lesion, in 3D."""
+
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from brats_viewer.core.geometry.boxes import Box, bounding_box, grown, whole
-from brats_viewer.core.geometry.pieces import remove_pieces_under
-from brats_viewer.core.labels import BACKGROUND
+from brats_viewer.core.errors import InputError
+from brats_viewer.core.geometry.boxes import Box, Voxel, bounding_box, corner, grown, union, whole, within
+from brats_viewer.core.geometry.pieces import dilated, piece_at, remove_pieces_under
+from brats_viewer.core.labels import BACKGROUND, Compartment, Region
 from brats_viewer.editing.patch import Patch
 
 ISLAND_MM3 = 100
+_NEAR_LESION_MM = 10
 
 
 def remove_islands(labels: np.ndarray) -> Patch:
@@ -49,6 +54,23 @@ def smooth(labels: np.ndarray, label: int) -> Patch:
 
     box = _surroundings(labels == label)
     return _reshape(labels, box, label, ndimage.gaussian_filter((labels[box] == label).astype(np.float32), 1) > 0.5)
+
+
+def on_one_lesion(operation: Callable[[np.ndarray, int], Patch], labels: np.ndarray, label: int, voxel: Voxel) -> Patch:
+    """What `operation` (`grow`, `shrink` or `smooth`) does to `label`, in the lesion at or next to `voxel` alone.
+
+    For a label of the core, a lesion is a connected piece of core, so two nodules in one oedema are two.
+    """
+    region = next(region for region in (Region.CORE, Region.WHOLE, Region.CAVITY) if label in region.labels)
+    patch, inside = operation(labels, label), region.voxels_in(labels)
+    box = union([patch.box, _surroundings(inside)])
+    voxels = np.argwhere(inside[box])
+    distances_mm = np.linalg.norm(voxels + corner(box) - voxel, axis=1)
+    if distances_mm.min(initial=np.inf) > _NEAR_LESION_MM:
+        title = Compartment(label).title
+        raise InputError(f"No lesion with '{title}' is at the crosshair. Ctrl+click the lesion first.")
+    lesion = dilated(piece_at(inside[box], tuple(voxels[distances_mm.argmin()])))
+    return replace(patch, where=patch.where & lesion[within(patch.box, box)], place="in the lesion at the crosshair")
 
 
 def _reshape(labels: np.ndarray, box: Box, label: int, wanted: np.ndarray) -> Patch:

@@ -5,6 +5,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from brats_viewer.segmentation.options import SegmentationOptions
 from brats_viewer.ui.navigation import Navigator
 from brats_viewer.ui.tools.kit import TOOLS, Tool
+from brats_viewer.ui.tools.modes import MODES
 from brats_viewer.ui.view import ViewState
 from brats_viewer.ui.workspace import Workspace
 
@@ -20,6 +21,7 @@ class Desk(QObject):
         self.view = ViewState(self)
         self.navigator = Navigator(workspace, self.view)
         self.tools = {name: kind(workspace, self.view, self.navigator) for name, kind in TOOLS.items()}
+        self.modes = {name: mode.kind(workspace, self.view, self.navigator) for name, mode in MODES.items()}
         self._pending = QTimer(self, singleShot=True, interval=0)
         self._pending.timeout.connect(self.redraw)
         changes = (workspace.mask_changed, workspace.details_changed, workspace.activity.changed)
@@ -31,7 +33,7 @@ class Desk(QObject):
 
     @property
     def tool(self) -> Tool:
-        return self.tools[self.view.now.tool]
+        return self.modes.get(self.view.now.tool) or self.tools[self.view.now.tool]
 
     def take_tool(self, name: str) -> None:
         self.workspace.end_stroke()

@@ -29,6 +29,7 @@ from brats_viewer.ui.panes.grid import PaneGrid
 from brats_viewer.ui.report.reporting import Reporting
 from brats_viewer.ui.settings import Settings
 from brats_viewer.ui.stored_cases import StoredCases
+from brats_viewer.ui.tools.mode_strip import ModeStrip
 from brats_viewer.ui.welcome import Welcome
 from brats_viewer.ui.worklist.dock import Worklist
 
@@ -53,7 +54,7 @@ class MainWindow(QMainWindow):
         self.panel: SidePanel = SidePanel(self.desk, self.menus.actions)
         self.welcome, self.status = Welcome(self.menus.actions), StatusBar(self.desk, self.menus)
         self.options_bar, self.tool_column = OptionsBar(self.desk, self.menus), ToolColumn(self.desk, self.menus)
-        self._pages = QStackedWidget()
+        self.mode_strip, self._pages = ModeStrip(self.desk), QStackedWidget()
         self._assemble()
         self.welcome.open_requested.connect(self.opener.open_stored)
         self.welcome.delete_requested.connect(lambda case: self.stored_cases.delete(case.key, case.title))
@@ -96,6 +97,7 @@ class MainWindow(QMainWindow):
         self._pages.addWidget(self.panes)
         column, row = QVBoxLayout(images), QHBoxLayout(central)
         column.addWidget(NoticeBar(self.desk.workspace.notices))
+        column.addWidget(self.mode_strip)
         column.addWidget(self._pages, 1)
         row.addWidget(images, 1)
         row.addWidget(self.panel)

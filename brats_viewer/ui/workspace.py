@@ -28,6 +28,7 @@ from brats_viewer.segmentation.uncertainty import Uncertainty, find_uncertainty
 from brats_viewer.store.database import InUse, StoreError
 from brats_viewer.store.journal import Journal
 from brats_viewer.text import results as results_text
+from brats_viewer.text.edits import change_made
 from brats_viewer.ui.activity import Activity
 from brats_viewer.ui.notices import Notice, Notices
 from brats_viewer.ui.outline_notices import ask_about_surgery, show_doubts
@@ -206,7 +207,14 @@ class Workspace(QObject):
         mask, snapshot = self.case.mask, self.case.snapshot()
 
         def done(patch: Patch) -> None:
-            self.notices.told.emit(f"{title}: {'done' if mask.apply(patch, over) else 'nothing to change'}.")
+            before = snapshot.labels[patch.box]
+            if mask.apply(patch, over):
+                outcome = f"{change_made(before, mask.labels[patch.box])} {patch.place}".strip()
+            elif (patch.where & (before != patch.labels)).any():
+                outcome = "nothing changed, because the labels there are not ticked under Paint over"
+            else:
+                outcome = "nothing to change"
+            self.notices.told.emit(f"{title}: {outcome}.")
 
         def failed(error: Exception) -> None:
             if isinstance(error, InputError):

@@ -14,6 +14,7 @@ from brats_viewer.render.channels import CHANNEL_TITLES
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.menus.action import SEPARATOR, Action, Menu
 from brats_viewer.ui.tools.base import start_edit
+from brats_viewer.ui.tools.modes import MODES, button_of
 from brats_viewer.ui.view import BRUSH_LIMITS_MM, OPACITY_LIMITS, Layout
 
 _LABEL_KEYS = {Compartment.ENHANCING: "E", Compartment.NECROSIS: "N", Compartment.OEDEMA: "O", Compartment.CAVITY: "V"}
@@ -34,7 +35,16 @@ def edit_menu(desk: Desk) -> Menu:
 
     def run_interpolation() -> None:
         label, plane, original = 0 if view.now.tool == "eraser" else view.now.label, view.now.plane, workspace.original
-        start_edit(workspace, view, "Interpolate", lambda now: interpolate(now.labels, original, label, plane))
+        strokes = workspace.case.mask.drawn_on_slices(plane) if workspace.case else []
+        start_edit(workspace, view, "Interpolate", lambda now: interpolate(now.labels, original, label, plane, strokes))
+
+    def on_one_lesion(verb: str, tool: Callable[[np.ndarray, int], Patch], key: str) -> Action:
+        def run() -> None:
+            label, voxel = int(view.now.label), view.now.crosshair
+            start_edit(workspace, view, verb, lambda now: tidy.on_one_lesion(tool, now.labels, label, voxel))
+
+        name, title = f"{verb.lower()}_lesion", f"{verb} the active label in this lesion"
+        return Action(name, title, run, (key,), can_edit, submenu="Only the lesion at the crosshair")
 
     yield Action(
         "undo",
@@ -59,6 +69,9 @@ def edit_menu(desk: Desk) -> Menu:
     yield operation("smooth", "Smooth the active label", tidy.smooth, "M")
     yield operation("grow", "Grow the active label by 1 mm", tidy.grow, "G")
     yield operation("shrink", "Shrink the active label by 1 mm", tidy.shrink, "Shift+G")
+    yield on_one_lesion("Smooth", tidy.smooth, "Shift+M")
+    yield on_one_lesion("Grow", tidy.grow, "Ctrl+G")
+    yield on_one_lesion("Shrink", tidy.shrink, "Ctrl+Shift+G")
     yield SEPARATOR
     yield Action(
         "cancel", "Cancel the running job", workspace.activity.cancel, ("Ctrl+.",), lambda: workspace.activity.running
@@ -81,16 +94,26 @@ def tools_menu(desk: Desk) -> Menu:
             submenu="Paint over",
         )
 
+    def finish() -> None:
+        desk.tool.finish()
+        desk.schedule_redraw()
+
+    def is_in_hand(name: str) -> bool:
+        return button_of(view.now.tool) == name
+
     second_keys = {"navigate": ("Esc",), "window": ("W",)}
     for key, (name, tool) in zip("1234567890R", desk.tools.items(), strict=True):
         keys = (key, *second_keys.get(name, ()))
-        yield Action(name, tool.title, partial(desk.take_tool, name), keys, checked=_holds(desk, "tool", name))
+        yield Action(name, tool.title, partial(desk.take_tool, name), keys, checked=partial(is_in_hand, name))
+    for name, mode in MODES.items():
+        take = partial(desk.take_tool, name)
+        yield Action(name, mode.menu_title, take, (mode.key,), checked=_holds(desk, "tool", name))
     yield Action(
         "finish",
-        "Close the polygon, or accept the dashed line",
-        lambda: desk.tool.finish(),
+        "Close the polygon, accept the dashed line, or clear the scribbles",
+        finish,
         ("Return", "Enter"),
-        lambda: view.now.draft or view.now.lines_draft,
+        lambda: view.now.draft or view.now.lines_draft or view.now.tool == "scribbles",
     )
     yield SEPARATOR
     for compartment in Compartment:

@@ -106,8 +106,8 @@ class PaneMouse(QObject):
         if not tool.edits:
             return False
         if not workspace.can_edit:
-            cause = "this patient is view only" if workspace.read_only else "a job is running"
-            reason = f"The outline cannot be edited while {cause}."
+            workspace.tell_why_not_editable()
+            return True
         if reason:
             workspace.notices.told.emit(reason)
         return bool(reason)

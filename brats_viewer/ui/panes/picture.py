@@ -28,7 +28,8 @@ class Picture:
         self._pane = pane
         self.grey, self._uncertainty = ImageLayer(), ImageLayer()
         self._brain, self._overlay, self._cursor = LabelLayer(), LabelLayer(), LabelLayer()
-        self.layers = [self.grey, self._uncertainty, self._brain, self._overlay, self._cursor]
+        self._preview = LabelLayer()
+        self.layers = [self.grey, self._uncertainty, self._brain, self._overlay, self._preview, self._cursor]
         self._grey_shown: object = None
         self._uncertainty_shown: object = None
 
@@ -36,7 +37,7 @@ class Picture:
         self._grey_shown = self._uncertainty_shown = None
         for layer in (self.grey, self._uncertainty):
             layer.hide()
-        for labels in (self._brain, self._overlay, self._cursor):
+        for labels in (self._brain, self._overlay, self._preview, self._cursor):
             labels.show_labels(None, _CURSOR_TABLE, self._pane.placement)
 
     def refresh(self) -> None:
@@ -45,6 +46,7 @@ class Picture:
         self._refresh_brain(section)
         self._refresh_uncertainty(section)
         self._refresh_overlay(section)
+        self._refresh_preview(section)
         self._refresh_cursor(section)
 
     def _refresh_grey(self, section: Section) -> None:
@@ -79,6 +81,13 @@ class Picture:
     def _refresh_overlay(self, section: Section) -> None:
         labels, table = self._pane.source.overlay(section) or (None, _CURSOR_TABLE)
         self._overlay.show_labels(labels, table, self._pane.placement)
+
+    def _refresh_preview(self, section: Section) -> None:
+        pane, preview = self._pane, None
+        if pane.desk.workspace.can_enter and not pane.refusal:
+            preview = pane.desk.tool.preview(pane.channel, section.labels)
+        labels, table = preview or (None, _CURSOR_TABLE)
+        self._preview.show_labels(labels, table, pane.placement)
 
     def _refresh_cursor(self, section: Section) -> None:
         pane, plane, footprint, patch = self._pane, section.plane, None, None

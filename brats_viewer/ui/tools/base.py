@@ -3,11 +3,14 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from brats_viewer.case.snapshot import Snapshot
 from brats_viewer.core.geometry.boxes import Voxel
 from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.editing.brush import nearest_voxel
 from brats_viewer.editing.patch import Patch
+from brats_viewer.render.channels import Pick
 from brats_viewer.ui.navigation import Navigator
 from brats_viewer.ui.view import Point, ViewState
 from brats_viewer.ui.workspace import Workspace
@@ -59,4 +62,8 @@ class Tool:
 
     def footprint(self, at: Pointer) -> Patch | None:
         """What a press here would paint, for the cursor."""
+        return None
+
+    def preview(self, channel: str, pick: Pick) -> tuple[np.ndarray, np.ndarray] | None:
+        """A picture and its `colour_table`, to lie over a pane. That shows `channel`, as `pick` cuts it."""
         return None
