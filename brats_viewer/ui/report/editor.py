@@ -89,7 +89,7 @@ class ReportEditor(QWidget):
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.addLayout(row(label("Findings", "heading"), self.reset))
-        column.addWidget(self.warning, 5)
+        column.addWidget(self.warning, 8)
         column.addWidget(self.findings, 5)
         column.addWidget(label("Impression", "heading"))
         column.addWidget(self.impression, 2)
