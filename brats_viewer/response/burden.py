@@ -68,11 +68,15 @@ class Burden:
 
 
 class Reading(NamedTuple):
-    """`category` is None where it cannot be judged. `new` are the measurable lesions that were not there before."""
+    """`category` is None where it cannot be judged. `new` are the measurable lesions that were not there before.
+
+    `reasons` are about the sum, and `remarks` about single lesions beside it.
+    """
 
     category: ResponseClass | None
     burden: Burden
     reasons: list[str]
+    remarks: list[str]
     new: frozenset[int] = frozenset()
 
 
@@ -136,11 +140,11 @@ def read_extent(
         meaning = "progression, as nothing enhanced before" if any_new_counts else "only followed"
         reasons += [f"Lesion {each} is new and not measurable: {meaning}." for each in sorted(small_new)]
     if new or (small_new and any_new_counts):
-        return Reading(ResponseClass.PD, burden, [*reasons, *_figures(burden, extent, method)], new)
+        return Reading(ResponseClass.PD, burden, _figures(burden, extent, method), reasons, new)
     remaining = [course.id for course in others if course.measures[visit].is_present]
     category, verdict = _by_the_sum(burden, bool(remaining), extent, method)
     return Reading(
-        category, burden, [*_figures(burden, extent, method), verdict, *reasons, *_noise(burden, extent, method)]
+        category, burden, [*_figures(burden, extent, method), verdict, *_noise(burden, extent, method)], reasons
     )
 
 

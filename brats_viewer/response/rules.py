@@ -163,6 +163,8 @@ class _Line:
                 reasons = [*other.reasons, *reasons] if other.category is category else [*reasons, *other.reasons]
                 if first.category and other.category:
                     reasons.append(f"Non-enhancing {first.category} with enhancing {other.category} is {category}.")
+        remarks = [remark for reading in readings.values() for remark in reading.remarks]
+        reasons = [*remarks, *reasons] if category is ResponseClass.PD else [*reasons, *remarks]
         left_out = [each for each in self._points[self._baseline : visit] if each.obstacle]
         reasons += [f"The visit of {each.date} could not be measured, so the nadir may be lower." for each in left_out]
         return Response(category, False, tuple(reasons), self._baseline, self._mode, burdens)
