@@ -28,9 +28,7 @@ CHANGES = ("moved", "cavity", "grown")
 SCANNED_TWICE = {"BraTS-SSA-00076-000": "BraTS-SSA-00081-000", "BraTS-SSA-00115-000": "BraTS-SSA-00121-000"}
 
 
-def later_visit(
-    study: Study, labels: np.ndarray, change: str, random: np.random.Generator
-) -> tuple[Study, np.ndarray]:
+def later_visit(study: Study, labels: np.ndarray, change: str, random: np.random.Generator) -> tuple[Study, np.ndarray]:
     """The T1c of `study` turned by 15° and shifted by 15 mm, with other shading and noise; and the way back, 4x4.
 
     The tumour core is replaced by fluid for the `change` 'cavity', and is half as wide again for 'grown'.

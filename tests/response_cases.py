@@ -35,7 +35,7 @@ def measure(size):
 
 
 def judged(*targets, others=(), flair=(), days=None, conditions=None, radiotherapy_end=None, mode=None, **criteria):
-    """The responses after the baseline. Each of `targets`, `others` and `flair` is one lesion's sizes, visit by visit."""
+    """The responses after the baseline. Each of `targets`, `others` and `flair` is a lesion's sizes by visit."""
     count = len((*targets, *others, *flair)[0])
     days, conditions = days or range(0, 100 * count, 100), conditions or [Condition()] * count
     courses = {
@@ -55,7 +55,9 @@ def classes(responses):
 
 
 def _cells(centre_mm, radius_mm):
-    distances = np.linalg.norm(np.moveaxis(np.indices((60, 24, 24)), 0, -1) * CELL_MM + 1 - (centre_mm, 34, 34), axis=-1)
+    distances = np.linalg.norm(
+        np.moveaxis(np.indices((60, 24, 24)), 0, -1) * CELL_MM + 1 - (centre_mm, 34, 34), axis=-1
+    )
     return Packed.of((distances < radius_mm).astype(np.uint8))
 
 

@@ -72,7 +72,9 @@ def test_one_folder_with_several_dates(parent, tmp_path, capsys):
 
 def test_from_python_dated_visits_are_put_in_order(parent):
     visits = folders(parent)[1::-1]
-    comparison = bv.compare(visits, masks=[each / "scan_seg.nii" for each in visits], labels="brats2021", criteria="volume")
+    comparison = bv.compare(
+        visits, masks=[each / "scan_seg.nii" for each in visits], labels="brats2021", criteria="volume"
+    )
     assert responses(comparison) == "baseline PR?"
 
 

@@ -15,7 +15,6 @@ from brats_viewer.case.summary import measure_visit, summary_of
 from brats_viewer.cli import main
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.segmentation import Source
-from brats_viewer.editing.patch import Patch
 from brats_viewer.response.alignment import HeadsDiffer
 from brats_viewer.store import patients
 from brats_viewer.store.catalogue import delete_case, find_case
@@ -97,7 +96,9 @@ def test_a_patient_opens_from_summaries_and_a_stale_one_is_never_shown(studies):
     journal = Journal(first)
     journal.begin()
     assert responses(stored_comparison(patient)) == "baseline PD"
-    journal.case.mask.replace(replace(journal.case.mask.segmentation, labels=stored_case(second).mask.segmentation.labels))
+    journal.case.mask.replace(
+        replace(journal.case.mask.segmentation, labels=stored_case(second).mask.segmentation.labels)
+    )
     journal.close()
     assert responses(stored_comparison(patient)) == "baseline -"
     refresh_summary(visits.open_visit(patient.keys[0]).study)
@@ -105,7 +106,8 @@ def test_a_patient_opens_from_summaries_and_a_stale_one_is_never_shown(studies):
 
     delete_case(patient.keys[0])
     assert stored_comparison(patient).visits[0].summary is None
-    assert not list(patients_folder().glob(f"{patient.keys[0]}.summary"))
+    delete_case(patient.keys[1])
+    assert not list(patients_folder().glob("[!.]*"))
 
 
 def test_a_summary_is_the_same_from_results_and_never_from_old_ones(studies):
@@ -155,7 +157,7 @@ def test_no_visit_loses_its_record_wherever_joining_is_cut_short(monkeypatch, tm
             with patients.locked():
                 patients.write_patient(patient)
 
-        def dying(*arguments, done=count(), writes=writes):  # noqa: B006, B008
+        def dying(*arguments, done=count(), writes=writes):  # noqa: B008
             if next(done) == writes:
                 raise Killed
             write(*arguments)

@@ -11,6 +11,8 @@ from brats_viewer.core.study import Sequence, Study
 from brats_viewer.runtime.paths import case_file, cases_folder
 from brats_viewer.store import database as db
 from brats_viewer.store.identity import Owner
+from brats_viewer.store.patients import forget_patient_without_cases
+from brats_viewer.store.summaries import forget_summary
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,8 @@ def delete_case(key: str) -> None:
             held.release()
     except OSError as error:
         raise db.StoreError(f"The stored case cannot be deleted: {error.strerror}.") from error
+    forget_summary(key)
+    forget_patient_without_cases(key)
 
 
 def _listed(path: Path) -> StoredCase | None:

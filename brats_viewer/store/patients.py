@@ -5,7 +5,8 @@ The record is the truth: a case's pointer counts only while the record lists the
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -13,7 +14,7 @@ from filelock import FileLock, Timeout
 from brats_viewer.case.patient import Patient
 from brats_viewer.core.errors import InputError
 from brats_viewer.runtime.files import write_paths
-from brats_viewer.runtime.paths import data_folder
+from brats_viewer.runtime.paths import case_file, data_folder
 from brats_viewer.store.database import StoreError
 from brats_viewer.store.patient_encoding import decode_patient, encode_patient
 
@@ -42,6 +43,14 @@ def change_patient(patient_id: str, change: Callable[[Patient], Patient]) -> Pat
         changed = change(patient)
         write_patient(changed)
         return changed
+
+
+def forget_patient_without_cases(key: str) -> None:
+    """Delete the record of the deleted case `key` if it was the last. Otherwise its visit stays, to be seen missing."""
+    with suppress(StoreError):
+        patient = patient_of(key)
+        if patient and not any(case_file(each).exists() for each in patient.keys):
+            change_patient(patient.id, lambda patient: replace(patient, visits=()))
 
 
 @contextmanager

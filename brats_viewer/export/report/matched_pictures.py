@@ -1,7 +1,6 @@
 """The same slices of several visits, side by side on the latest one's grid, with what has changed."""
 
 from collections.abc import Callable
-from io import BytesIO
 from typing import Any
 
 import numpy as np
@@ -12,12 +11,13 @@ from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.core.labels import Region
 from brats_viewer.core.lesion_edits import Extent
 from brats_viewer.core.study import Sequence, Study
-from brats_viewer.export.report.pictures import as_svg
+from brats_viewer.export.report.pictures import picture_entry
 from brats_viewer.render.picture import Framing, slice_picture
 from brats_viewer.render.slices import COLOURS, colour_table, to_grey, tumour_focus
 from brats_viewer.response.comparison import Comparison
 from brats_viewer.response.overlay import CHANGE_COLOURS, CHANGES, AlignedPrior, change_map
 from brats_viewer.text.response import lesion_rows
+from brats_viewer.text.technique import reformat_note
 
 _PIXELS = 520
 _MOST_LESION_ROWS = 3
@@ -51,6 +51,7 @@ def matched_pictures(comparison: Comparison, snapshot_of: Callable[[str], Snapsh
         for index, role in roles.items():
             grey = to_grey(aligned[index].cut(sequence, _PLANE, number), current.scans[sequence].window)
             entry = _entry(current, frame, grey, _PLANE.cut(labels[index], number), _OUTLINES)
+            entry["reformatted"] = reformat_note(snapshots[index].study, sequence.title, _PLANE)
             row.append(entry | {"title": sequence.title, "heading": f"{role}, {patient.visits[index].date}"})
         changes = change_map(_PLANE.cut(labels[latest], number), _PLANE.cut(labels[before], number), _REGIONS[extent])
         heading = f"Change since {patient.visits[before].date}"
@@ -95,14 +96,4 @@ def _slices(comparison: Comparison, current: Study, labels: np.ndarray) -> list[
 
 
 def _entry(study: Study, frame: Framing, grey: np.ndarray, labels: np.ndarray, colours: np.ndarray) -> dict[str, Any]:
-    picture = slice_picture(frame, grey, labels, colours, _PIXELS)
-    picture.save(encoded := BytesIO(), "JPEG", quality=90, subsampling=0)
-    return {
-        "svg": as_svg(encoded.getvalue(), "jpeg", picture.size),
-        **study.pose.letters(_PLANE)._asdict(),
-        "doubt": study.pose.caption,
-        "side_mm": frame.side_mm,
-        "synthetic": study.synthetic,
-        "caption": "",
-        "marks": [],
-    }
+    return picture_entry(study, slice_picture(frame, grey, labels, colours, _PIXELS), frame, "")

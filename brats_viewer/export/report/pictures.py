@@ -16,7 +16,7 @@ from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.core.labels import TRACE_ENHANCEMENT_ML, Compartment, Region
 from brats_viewer.core.lesion_edits import Extent
 from brats_viewer.core.remarks import KeyImage
-from brats_viewer.core.study import Sequence
+from brats_viewer.core.study import Sequence, Study
 from brats_viewer.export.anonymous import can_hide_face
 from brats_viewer.features.lesions.findings import Lesion, extent_seen_on
 from brats_viewer.features.lesions.rano import Slicing
@@ -77,7 +77,7 @@ class Pictures:
 
     def in_3d(self, pixels: int = _RELIEF) -> list[Picture]:
         views = reliefs(self._study, self._labels, pixels) if self.allowed else []
-        return [self._entry(view.picture, view.frame, view.title) for view in views]
+        return [picture_entry(self._study, view.picture, view.frame, view.title) for view in views]
 
     def corrections(self) -> list[Picture]:
         """In each plane, the slice that changed most."""
@@ -171,7 +171,9 @@ class Pictures:
         if study.deidentified:
             grey *= cut(study.brain)
         frame = Framing.of(study, plane, view.centre, view.zoom)
-        entry = self._entry(slice_picture(frame, grey, labels, colours, pixels), frame, f"{plane.title} {view.channel}")
+        entry = picture_entry(
+            self._study, slice_picture(frame, grey, labels, colours, pixels), frame, f"{plane.title} {view.channel}"
+        )
         entry |= {"slice": f"Slice {view.index + 1}", "caption": view.caption}
         entry["reformatted"] = reformat_note(study, view.channel, plane)
         for ruler in view.rulers:
@@ -182,20 +184,22 @@ class Pictures:
                 entry["marks"].append(_lesion_mark(lesion, extent, view.channel, frame))
         return entry
 
-    def _entry(self, picture: Image.Image, frame: Framing, title: str) -> Picture:
-        picture.save(encoded := BytesIO(), "JPEG", quality=90, subsampling=0)
-        return {
-            "svg": as_svg(encoded.getvalue(), "jpeg", picture.size),
-            "title": title,
-            **self._study.pose.letters(frame.plane)._asdict(),
-            "doubt": self._study.pose.caption,
-            "side_mm": frame.side_mm,
-            "synthetic": self._study.synthetic,
-            "slice": "",
-            "caption": "",
-            "reformatted": "",
-            "marks": [],
-        }
+
+def picture_entry(study: Study, picture: Image.Image, frame: Framing, title: str) -> Picture:
+    """`picture`, which shows `frame` of `study`, as the templates take it."""
+    picture.save(encoded := BytesIO(), "JPEG", quality=90, subsampling=0)
+    return {
+        "svg": as_svg(encoded.getvalue(), "jpeg", picture.size),
+        "title": title,
+        **study.pose.letters(frame.plane)._asdict(),
+        "doubt": study.pose.caption,
+        "side_mm": frame.side_mm,
+        "synthetic": study.synthetic,
+        "slice": "",
+        "caption": "",
+        "reformatted": "",
+        "marks": [],
+    }
 
 
 def _lesion_mark(lesion: Lesion, extent: Extent, channel: str, frame: Framing) -> dict[str, Any]:
