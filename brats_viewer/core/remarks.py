@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from brats_viewer.core.geometry.orientation import Plane
+from brats_viewer.core.series_values import SeriesValues
 
 LONGEST_REMARK = 2000
 MOST_KEY_IMAGES = 24
@@ -37,7 +38,7 @@ class Remarks:
     """`findings` is the reader's own paragraph, or empty. `findings_basis` tells which case it was written for.
 
     `findings_release` is empty unless it was written with an earlier release, which measured otherwise.
-    The `impression` is the reader's conclusion, and is never generated.
+    The `impression` is the reader's conclusion, and is never generated. `values` are of the study's other series.
     """
 
     comments: str = ""
@@ -46,3 +47,4 @@ class Remarks:
     key_images: tuple[KeyImage, ...] = ()
     impression: str = ""
     findings_release: str = ""
+    values: tuple[SeriesValues, ...] = ()

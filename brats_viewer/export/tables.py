@@ -5,9 +5,12 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+
 from brats_viewer import __version__
 from brats_viewer.case.results import Results
 from brats_viewer.core.label_schemes import label_word
+from brats_viewer.core.series_values import PERCENTILES, Disc, SeriesValues
 from brats_viewer.core.study import Study
 from brats_viewer.export.nifti import mask_checksum
 from brats_viewer.tables.writer import csv_bytes
@@ -71,6 +74,7 @@ def result_content(results: Results) -> dict[str, Any]:
         "findings": findings_of(results)._asdict(),
         "impression": snapshot.remarks.impression,
         "comments": snapshot.remarks.comments,
+        "series_values": [_values_entry(values, snapshot.labels) for values in snapshot.remarks.values],
         "volumes_ml": {
             "whole": volumes.whole_ml,
             "core": volumes.core_ml,
@@ -94,3 +98,16 @@ def _json(results: Results, content: dict[str, Any]) -> bytes:
         "synthetic": results.snapshot.study.synthetic,
     }
     return (json.dumps(heading | content, indent=2) + "\n").encode()
+
+
+def _values_entry(values: SeriesValues, labels: np.ndarray) -> dict[str, Any]:
+    """`statistics` is None once the outline that they were measured in has changed."""
+    found = values.statistics
+    statistics = {"voxels": found.voxels, "mean": found.mean, "deviation": found.deviation}
+    statistics |= {f"p{share}": value for share, value in zip(PERCENTILES, found.percentiles, strict=True)}
+    return {
+        "series": values.series,
+        "unit": values.unit,
+        "region": values.name if isinstance(values.place, Disc) else values.place.key,
+        "statistics": statistics if values.is_current(labels) else None,
+    }

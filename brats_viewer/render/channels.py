@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from brats_viewer.core.acquired import AcquiredSeries
+from brats_viewer.core.geometry.volume import Grid, Volume
 from brats_viewer.core.study import Sequence, Study
 
 SUBTRACTION = "T1c − T1"
@@ -39,6 +41,16 @@ def channel_of(study: Study, title: str) -> Channel:
     sequence = Sequence[title.upper()]
     scan = study.scans[sequence]
     return Channel(lambda pick: pick(scan.array), scan.window, scan.deviation, study.spacing_mm.get(sequence, ()))
+
+
+def added_channel(study: Study, series: AcquiredSeries) -> Channel:
+    """Another series on the working grid, for showing only. It takes about a second."""
+    array = np.ascontiguousarray(Volume(series.array, series.to_grid).on(Grid(study.grid.shape, np.eye(4))))
+    tissue = array[study.brain & (array != 0)]
+    low, high = map(float, np.percentile(tissue, (0.5, 99.5))) if tissue.size else (0.0, 1.0)
+    span = high - low or abs(high)
+    window = (low - 0.05 * span, high + 0.1 * span)
+    return Channel(lambda pick: pick(array), window, float(tissue.std()) if tissue.size else 0.0, series.spacing_mm)
 
 
 def _subtraction(study: Study) -> Channel:

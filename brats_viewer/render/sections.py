@@ -11,12 +11,14 @@ import numpy as np
 from brats_viewer.core.acquired import AcquiredSeries
 from brats_viewer.core.geometry.boxes import extent, middle
 from brats_viewer.core.geometry.orientation import Letters, Plane, letters_along
+from brats_viewer.core.series_values import Disc
 from brats_viewer.core.study import Study
 from brats_viewer.render.sampling import PlaneSampler
 
 Point = tuple[float, ...]
 Turn = tuple[Point, ...]
 """A rotation's rows. Its columns are the displayed left, posterior and superior, in the working grid."""
+_NEARLY_PARALLEL = math.cos(math.radians(10))
 S = TypeVar("S", bound="Section")
 
 
@@ -75,6 +77,10 @@ class Section:
 
     def holds(self, points: tuple[Point, ...]) -> bool:
         return bool((self.indices_of(np.array(points)) == self.index).all())
+
+    def shows(self, disc: Disc) -> bool:
+        """Whether `disc` lies on this slice, or as good as."""
+        return abs(float(self.normal @ disc.normal)) > _NEARLY_PARALLEL and self.holds((disc.centre,))
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,15 +175,15 @@ def turned_section(study: Study, plane: Plane, turn: Turn, point: Point) -> Obli
 
 def acquired_section(study: Study, plane: Plane, series: AcquiredSeries, point: Point) -> AcquiredSection:
     """The slice of `series` that is nearest to `point`."""
-    stack = _acquired_stack(_head_of(study), plane, _Geometry(_as_tuples(series.to_grid), series.array.shape))
+    stack = _acquired_stack(_head_of(study), plane, _Geometry(as_tuples(series.to_grid), series.array.shape))
     return _through(point, AcquiredSection(plane, 0, study.grid.shape, stack, series))
 
 
-def turned(turn: Turn | None, axis: np.ndarray, radians: float) -> tuple[Turn, np.ndarray]:
-    """`turn` after a further rotation about `axis`, and that rotation."""
+def turned(turn: Turn | None, axis: np.ndarray, radians: float) -> Turn:
+    """`turn` after a further rotation about `axis`."""
     cross = np.cross(np.eye(3), axis)
     rotation = np.eye(3) + math.sin(radians) * cross + (1 - math.cos(radians)) * cross @ cross
-    return _as_tuples(rotation @ (np.eye(3) if turn is None else turn)), rotation
+    return as_tuples(rotation @ (np.eye(3) if turn is None else turn))
 
 
 @dataclass(frozen=True)
@@ -197,14 +203,14 @@ class _Head:
     side_mm: int
 
 
-def _as_tuples(matrix: np.ndarray) -> Turn:
+def as_tuples(matrix: np.ndarray) -> Turn:
     return tuple(map(tuple, matrix.tolist()))
 
 
 def _head_of(study: Study) -> _Head:
     side_mm = max(extent(study.brain_box)) + (80 if study.has_skull else 24)
     centre = tuple(map(round, middle(study.brain_box)))
-    return _Head(_Geometry(_as_tuples(study.grid.affine), study.grid.shape), centre, side_mm)
+    return _Head(_Geometry(as_tuples(study.grid.affine), study.grid.shape), centre, side_mm)
 
 
 def _through(point: Point, section: S) -> S:

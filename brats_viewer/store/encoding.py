@@ -22,6 +22,7 @@ from brats_viewer.core.segmentation import Segmentation, Source
 from brats_viewer.core.study import Sequence
 from brats_viewer.store.identity import Identity, Owner
 from brats_viewer.store.lesion_encoding import decode_footprint, decode_lines, encode_footprint
+from brats_viewer.store.values_encoding import decode_values, encode_values
 from brats_viewer.survival.choice import SurvivalChoice
 
 Json = dict[str, Any]
@@ -185,6 +186,7 @@ def _encode_remarks(remarks: Remarks) -> Json:
         "findings_release": remarks.findings_release,
         "impression": remarks.impression,
         "key_images": [_encode_key_image(image) for image in remarks.key_images],
+        "values": list(map(encode_values, remarks.values)),
     }
 
 
@@ -196,6 +198,7 @@ def _decode_remarks(stored: Json) -> Remarks:
         findings_release=stored["findings_release"],
         impression=stored["impression"],
         key_images=tuple(map(_decode_key_image, stored["key_images"])),
+        values=tuple(map(decode_values, stored.get("values", ()))),
     )
 
 

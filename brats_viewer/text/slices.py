@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from brats_viewer.core.acquired import AcquiredSeries
 from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.features.lesions.rano import THIN_ENOUGH_MM, Slicing
 
@@ -11,6 +12,19 @@ def grey_value(value: float) -> str:
     if abs(value) >= 1000:
         return f"{value:.0f}"
     return np.format_float_positional(value + 0.0, precision=4, unique=False, fractional=False, trim="-")
+
+
+def acquired_words(series: AcquiredSeries, plane: Plane, index: int) -> tuple[str, str]:
+    """The number and thickness of slice `index` of `series` itself, and a line on its pixels."""
+    count, spacing_mm = series.array.shape[plane.axis], series.spacing_mm[plane.axis]
+    sizes = dict.fromkeys(f"{size:.2g}" for axis, size in enumerate(series.spacing_mm) if axis != plane.axis)
+    pixels = f"{' × '.join(sizes)} mm pixels"
+    if plane.axis != series.slice_axis:
+        return f"Slice {index + 1} / {count} · {spacing_mm:.2g} mm", f"Reformat, {pixels}"
+    number, gap_mm = series.slice_numbers[index], spacing_mm - series.thickness_mm
+    image = f"Image {number} / {count}" if max(series.slice_numbers) == count else f"Image {number}"
+    gap = f", gap {gap_mm:.2g}" if gap_mm > 0.05 else ""
+    return f"{image} · {series.thickness_mm:.2g} mm{gap}", f"As acquired, {pixels}"
 
 
 def reformat_note(spacing_mm: tuple[float, ...], plane: Plane | None) -> str:

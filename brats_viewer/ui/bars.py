@@ -76,7 +76,7 @@ class OptionsBar(_Bar):
     def _menu_button(self, menu: QMenu) -> QToolButton:
         button = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         button.setMenu(menu)
-        button.setToolTip("The labels that editing tools may change")
+        button.setToolTip("Paint over: the labels that editing tools may change")
         self.addWidget(button)
         return button
 
@@ -85,7 +85,7 @@ class OptionsBar(_Bar):
         if not self.brush_size.hasFocus():
             self.brush_size.setValue(view.brush_mm)
         limited = len(view.paint_over) < len(LABELS)
-        self._paint_over.setText(f"Paint over: {f'{len(view.paint_over)} of {len(LABELS)}' if limited else 'all'}")
+        self._paint_over.setText(f"Over: {f'{len(view.paint_over)} of {len(LABELS)}' if limited else 'all'}")
 
 
 class StatusBar(QStatusBar):

@@ -4,8 +4,10 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from brats_viewer.segmentation.options import SegmentationOptions
 from brats_viewer.ui.navigation import Navigator
+from brats_viewer.ui.series.shelf import Shelf
 from brats_viewer.ui.tools.kit import TOOLS, Tool
 from brats_viewer.ui.tools.modes import MODES
+from brats_viewer.ui.tools.reading import MENU_TOOLS
 from brats_viewer.ui.view import ViewState
 from brats_viewer.ui.workspace import Workspace
 
@@ -19,13 +21,15 @@ class Desk(QObject):
         super().__init__(parent)
         self.workspace = workspace = Workspace(self, options)
         self.view = ViewState(self)
-        self.navigator = Navigator(workspace, self.view)
+        self.shelf = Shelf(self, workspace, self.view)
+        self.navigator = Navigator(workspace, self.view, self.shelf)
         self.tools = {name: kind(workspace, self.view, self.navigator) for name, kind in TOOLS.items()}
         self.modes = {name: mode.kind(workspace, self.view, self.navigator) for name, mode in MODES.items()}
+        self.modes |= {name: kind(workspace, self.view, self.navigator) for name, kind in MENU_TOOLS.items()}
         self._pending = QTimer(self, singleShot=True, interval=0)
         self._pending.timeout.connect(self.redraw)
         changes = (workspace.mask_changed, workspace.details_changed, workspace.activity.changed)
-        for signal in (*changes, workspace.results.changed, self.view.changed):
+        for signal in (*changes, workspace.results.changed, self.view.changed, self.shelf.changed):
             signal.connect(self.schedule_redraw)
         workspace.case_changed.connect(self._disarm)
         # At once: not for one frame may the last patient's picture stand under the next one's name.

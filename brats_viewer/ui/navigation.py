@@ -7,15 +7,17 @@ from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.core.study import reference_of
 from brats_viewer.editing.brush import nearest_voxel
 from brats_viewer.features.lesions.findings import Lesion
+from brats_viewer.render.sections import Section, Turn
 from brats_viewer.render.slices import tumour_focus
 from brats_viewer.text.words import millilitres
-from brats_viewer.ui.view import ZOOM_LIMITS, Layout, Point, View, ViewState
+from brats_viewer.ui.series.shelf import Shelf
+from brats_viewer.ui.view import ZOOM_LIMITS, Layout, Point, View, ViewState, usual_tiles
 from brats_viewer.ui.workspace import Workspace
 
 
 class Navigator:
-    def __init__(self, workspace: Workspace, view: ViewState) -> None:
-        self._workspace, self._view = workspace, view
+    def __init__(self, workspace: Workspace, view: ViewState, shelf: Shelf) -> None:
+        self._workspace, self._view, self.section = workspace, view, shelf.section
         self._place = -1
         self._reader_has_moved = False
         self._first_view: Voxel | None = None
@@ -27,18 +29,36 @@ class Navigator:
         if case := self._workspace.case:
             self._reader_has_moved = True
             last = np.subtract(case.study.grid.shape, 1)
-            self._view.set(crosshair=tuple(np.clip(nearest_voxel(point), 0, last).tolist()))
+            crosshair = tuple(np.clip(nearest_voxel(point), 0, last).tolist())
+            self._view.set(crosshair=crosshair, exact=(crosshair, point) if self._view.now.leaves_grid else None)
 
-    def step(self, slices: int, plane: Plane | None = None) -> None:
-        axis = (plane or self._view.now.plane).axis
-        self.move_crosshair(tuple(index + slices * (a == axis) for a, index in enumerate(self._view.now.crosshair)))
+    def step(self, slices: int, section: Section | None = None) -> None:
+        """Through the stack of `section`, by default the active pane's."""
+        view = self._view.now
+        section = section or self.section(view.plane, view.active_channel)
+        if slices:
+            index = min(max(section.index + slices, 0), section.count - 1)
+            self.move_crosshair(section.at(index).to_volume(*section.to_picture(view.point)))
+
+    def turn_to(self, turn: Turn | None) -> None:
+        """About the crosshair, which stays where it is on the screen."""
+        view = self._view.now
+        before, after = (np.array(each or np.eye(3)) for each in (view.turn, turn))
+        centre = tuple((view.point + after @ before.T @ np.subtract(view.centre, view.point)).tolist())
+        self._view.set(turn=turn, centre=centre, as_acquired=False, draft=None, lines_draft=None)
+
+    def show_plain(self) -> None:
+        """The working grid's own slices, on which the mask is edited."""
+        self.turn_to(None)
+        self._view.set(slab_mm=0)
 
     def zoom(self, factor: float, plane: Plane, about: Point) -> None:
         """`about` stays where it is on the screen."""
         view = self._view.now
         zoom = float(np.clip(view.zoom * factor, *ZOOM_LIMITS))
         centre = np.add(about, np.subtract(view.centre, about) * view.zoom / zoom)
-        centre[plane.axis] = view.crosshair[plane.axis] if zoom > 1.5 else view.centre[plane.axis]
+        normal = self.section(plane, view.active_channel).normal
+        centre += normal * (((view.point if zoom > 1.5 else view.centre) - centre) @ normal)
         self._view.set(zoom=zoom, centre=tuple(centre.tolist()))
 
     def pan(self, offset: Point) -> None:
@@ -88,7 +108,7 @@ class Navigator:
 
     def _go_to(self, voxel: Voxel) -> None:
         self._reader_has_moved = True
-        self._view.set(crosshair=voxel, centre=voxel if self._view.now.zoom > 1.2 else self._brain_centre())
+        self._view.set(crosshair=voxel, exact=None, centre=voxel if self._view.now.zoom > 1.2 else self._brain_centre())
 
     def _brain_centre(self) -> Point:
         case = self._workspace.case
@@ -110,6 +130,7 @@ class Navigator:
             "show_changes",
             "check_preparation",
             "paint_over",
+            *("exact", "turn", "as_acquired", "slab_mm", "slab_minimum", "fused", "rois"),
         )
         case = self._workspace.case
         channel = self._view.now.channel
@@ -120,6 +141,7 @@ class Navigator:
             crosshair=nearest_voxel(centre),
             centre=centre,
             channel=channel,
+            tiles=usual_tiles(self._view.now.tiles),
             **{name: getattr(fresh, name) for name in names},
         )
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QByteArray, QSettings
 from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.render.channels import CHANNEL_TITLES
 from brats_viewer.runtime.paths import data_folder
-from brats_viewer.ui.view import BRUSH_LIMITS_MM, OPACITY_LIMITS, Layout, View, ViewState
+from brats_viewer.ui.view import BRUSH_LIMITS_MM, OPACITY_LIMITS, Layout, View, ViewState, usual_tiles
 
 FORMAT_VERSION = 1
 
@@ -35,6 +35,7 @@ class Settings:
         stored: dict[str, Any] = {name: self._file.value(name, value, type(value)) for name, value in defaults.items()}
         stored["layout"] = next((layout for layout in Layout if layout == stored["layout"]), Layout.GRID)
         stored["channel"] = stored["channel"] if stored["channel"] in CHANNEL_TITLES else View().channel
+        stored["tiles"] = usual_tiles(self.text("tiles").split("|"))
         stored["plane"] = Plane.__members__.get(self.text("plane"), Plane.AXIAL)
         for name, (least, most) in {"brush_mm": BRUSH_LIMITS_MM, "opacity": OPACITY_LIMITS}.items():
             stored[name] = min(max(stored[name], least), most)
@@ -42,6 +43,9 @@ class Settings:
 
     def save(self, view: View, geometry: QByteArray) -> None:
         values = {name: getattr(view, name) for name in _REMEMBERED}
+        # An added series' title may tell of a patient.
+        values["channel"] = view.channel if view.channel in CHANNEL_TITLES else View().channel
+        values["tiles"] = "|".join(usual_tiles(view.tiles))
         values |= {"layout": view.layout.value, "plane": view.plane.name, "geometry": geometry}
         for name, value in values.items():
             self._file.setValue(name, value)

@@ -1,7 +1,9 @@
 """How the case is looked at and which tool is in hand. Nothing here changes a result."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
@@ -11,6 +13,10 @@ from brats_viewer.core.geometry.diameters import Diameters, Line
 from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.core.labels import LABELS, Compartment
 from brats_viewer.core.lesion_edits import Extent
+from brats_viewer.core.series_values import Disc
+from brats_viewer.core.study import Sequence
+from brats_viewer.render.channels import CHANNEL_TITLES
+from brats_viewer.render.sections import Turn
 
 BRUSH_LIMITS_MM = (1, 60)
 OPACITY_LIMITS = (0.1, 1.0)
@@ -57,7 +63,9 @@ class LinesDraft:
 class View:
     """`plane` is the one that keys act on. `centre` is the point in the middle of every pane.
 
-    `splitting` is the id of the lesion that the next line cuts.
+    `tiles` are the channels of the side-by-side layout, `active_tile` being the one that the mouse was last over.
+    `fused` is the channel that lies in colour over the others. `exact` is the crosshair with the place between voxels
+    that it stands for. `splitting` is the id of the lesion that the next line cuts.
     """
 
     crosshair: Voxel = (0, 0, 0)
@@ -69,6 +77,17 @@ class View:
     windows: dict[str, tuple[float, float]] = field(default_factory=dict)
     show_crosshair: bool = True
     check_preparation: bool = False
+
+    tiles: tuple[str, ...] = tuple(sequence.title for sequence in Sequence)
+    active_tile: int = 0
+    exact: tuple[Voxel, Point] | None = None
+    turn: Turn | None = None
+    as_acquired: bool = False
+    slab_mm: int = 0
+    slab_minimum: bool = False
+    fused: str | None = None
+    fusion_opacity: float = 0.5
+    rois: tuple[Disc, ...] = ()
 
     show_overlay: bool = True
     outline_only: bool = False
@@ -89,6 +108,31 @@ class View:
     splitting: int | None = None
     adding_lesion: bool = False
 
+    @property
+    def leaves_grid(self) -> bool:
+        """Whether slices may lie between the working grid's."""
+        return self.turn is not None or self.as_acquired
+
+    @property
+    def is_plain(self) -> bool:
+        return not (self.leaves_grid or self.slab_mm)
+
+    @property
+    def point(self) -> Point:
+        """Where the panes' slices meet."""
+        return self.exact[1] if self.leaves_grid and self.exact and self.exact[0] == self.crosshair else self.crosshair
+
+    @property
+    def active_channel(self) -> str:
+        """Of the pane that keys act on."""
+        return self.tiles[self.active_tile] if self.layout is Layout.SEQUENCES else self.channel
+
+
+def usual_tiles(tiles: Iterable[str]) -> tuple[str, ...]:
+    """`tiles`, with the default for any that is one study's own series."""
+    pairs = zip(View().tiles, chain(tiles, repeat("")), strict=False)
+    return tuple(title if title in CHANNEL_TITLES else default for default, title in pairs)
+
 
 class ViewState(QObject):
     changed = Signal()
@@ -105,6 +149,13 @@ class ViewState(QObject):
 
     def toggle(self, name: str) -> None:
         self.set(**{name: not getattr(self.now, name)})
+
+    def show_channel(self, title: str, tile: int | None) -> None:
+        """In one `tile` of the side-by-side layout, or with None in the three planes."""
+        if tile is None:
+            self.set(channel=title)
+        else:
+            self.set(tiles=tuple(title if place == tile else each for place, each in enumerate(self.now.tiles)))
 
     def reveal_mask(self) -> None:
         """Before an edit, since one that the reader cannot see could pass unnoticed."""

@@ -1,5 +1,6 @@
 """The main window: puts the parts together, and opens and closes patients."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
@@ -22,9 +23,11 @@ from brats_viewer.ui.menus.help import help_menu
 from brats_viewer.ui.menus.measure import measure_menu
 from brats_viewer.ui.menus.model import model_menu
 from brats_viewer.ui.menus.reading import edit_menu, overlay_menu, tools_menu, view_menu
+from brats_viewer.ui.menus.viewing import series_actions, value_actions
 from brats_viewer.ui.notices import NoticeBar
 from brats_viewer.ui.opener import Opener
 from brats_viewer.ui.panel.side_panel import SidePanel
+from brats_viewer.ui.panes.context_menu import show_context_menu
 from brats_viewer.ui.panes.grid import PaneGrid
 from brats_viewer.ui.report.reporting import Reporting
 from brats_viewer.ui.settings import Settings
@@ -63,6 +66,7 @@ class MainWindow(QMainWindow):
         activity.changed.connect(lambda: self.welcome.show_activity(activity))
         self.desk.workspace.case_changed.connect(self._show_case)
         self.menus.menus["File"].aboutToShow.connect(self.stored_cases.refresh)
+        self.panes.menu_requested.connect(partial(show_context_menu, self.menus))
         self.worklist.changed.connect(self.desk.schedule_redraw)
         self.setAcceptDrops(True)
         if not self.restoreGeometry(self.settings.geometry):
@@ -84,9 +88,9 @@ class MainWindow(QMainWindow):
             ],
             "Edit": list(edit_menu(desk)),
             "Tools": list(tools_menu(desk)),
-            "View": list(view_menu(desk)),
+            "View": [*view_menu(desk), *series_actions(self, desk)],
             "Overlay": list(overlay_menu(desk)),
-            "Measure": list(measure_menu(desk, lambda: self.panel, self._exports)),
+            "Measure": [*measure_menu(desk, lambda: self.panel, self._exports), *value_actions(self, desk)],
             "Model": list(model_menu(self, workspace, self.settings)),
             "Help": list(help_menu(self, lambda: self.menus.shortcuts())),
         }

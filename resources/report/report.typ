@@ -171,11 +171,26 @@
   ]
 ]
 
+#let series-values(values) = [
+  = Values of other series
+  #let count = values.columns.len()
+  #for (series, rows) in values.series {
+    ruled(
+      columns: (3.2fr,) + (1fr,) * count,
+      align: (left,) + (right,) * count,
+      table.header(strong(series), ..values.columns.map(title => text(fill: quiet, title))),
+      ..rows.map(row => if row.len() > 2 { row } else { (row.first(), table.cell(colspan: count, row.last())) }).flatten(),
+    )
+  }
+  #small(values.method)
+]
+
 #let sections = (
   if data.other_lesions.len() > 0 [
     = Other lesions
     #lesion-table(data.other_lesions)
   ],
+  if data.series_values != none { series-values(data.series_values) },
   if data.key_images.len() > 0 [
     = Key images
     #pictures(data.key_images, 3)

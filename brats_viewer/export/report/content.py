@@ -24,6 +24,7 @@ from brats_viewer.features.paper_sets import ISLAM_50, SUTER_30, entry_of
 from brats_viewer.render.slices import CHANGE_COLOURS
 from brats_viewer.text import lesions as lesion_text
 from brats_viewer.text import results as results_text
+from brats_viewer.text import series_values as values_text
 from brats_viewer.text import survival as survival_text
 from brats_viewer.text.findings import OUTDATED, Paragraph, earlier_label, findings_of
 from brats_viewer.text.technique import slices_text
@@ -71,6 +72,7 @@ def report_content(results: Results, style: ReportStyle) -> dict[str, Any]:
         "further_views": [*pictures.further_views(), *(pictures.in_3d() if results.snapshot.labels.any() else [])],
         "key_images": pictures.key_images(),
         "volumes": _volumes(results),
+        "series_values": _series_values(results),
         **lesion_tables(results.findings),
         "survival": survival_text.report_content(results.survival),
         "papers": _papers(results) if style.appendix else [],
@@ -117,7 +119,7 @@ def _review(results: Results) -> str:
         )
     remarks = snapshot.remarks
     has_rulers = any(image.rulers for image in remarks.key_images)
-    has_text = remarks.findings or remarks.impression or remarks.comments
+    has_text = remarks.findings or remarks.impression or remarks.comments or remarks.values
     if results.corrections.total_ml or snapshot.lesion_edits != NO_LESION_EDITS or has_rulers or has_text:
         return "Edited by a reader, not signed off."
     return "Automatic, not reviewed." if snapshot.segmentation.source is Source.MODEL else "Not reviewed."
@@ -130,6 +132,17 @@ def _volumes(results: Results) -> list[dict[str, Any]]:
     if results.volumes.enhancing_ml is None:
         colours[Region.WHOLE.title] = UNDIVIDED.colour
     return [{"title": row.title, "text": row.text, "colour": colours.get(row.title)} for row in rows]
+
+
+def _series_values(results: Results) -> dict[str, Any] | None:
+    """By series. A row has one cell after its name where the numbers are withheld."""
+    by_series: dict[str, list[list[str]]] = {}
+    for values in results.snapshot.remarks.values:
+        is_current = values.is_current(results.snapshot.labels)
+        cells = values_text.cells(values.statistics) if is_current else [f"Withheld: {values_text.OUTDATED}."]
+        by_series.setdefault(values_text.with_unit(values.series, values.unit), []).append([values.name, *cells])
+    table = {"columns": values_text.COLUMNS, "series": list(by_series.items()), "method": values_text.METHOD}
+    return table if by_series else None
 
 
 def _findings_origin(results: Results, findings: Paragraph) -> str:

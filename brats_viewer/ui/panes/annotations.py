@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from brats_viewer.core.geometry.orientation import Letters
 from brats_viewer.ui import theme
@@ -85,6 +86,25 @@ def scale_bar(painter: QPainter, area: QRectF, pixels_per_mm: float) -> QRectF:
     painter.drawLines([QLineF(left, y, right, y), QLineF(left, y - 4, left, y), QLineF(right, y - 4, right, y)])
     place = text(painter, area.adjusted(0, 0, -2, -10), Align.AlignBottom | Align.AlignRight, f"{length_mm} mm")
     return place.united(QRectF(left, y - 4, right - left, 4))
+
+
+def colour_bar(painter: QPainter, area: QRectF, colours: np.ndarray, low: str, high: str) -> QRectF:
+    """Above the scale bar. `colours` are (n, 4) RGBA, from `low` to `high`."""
+    bar = QRectF(area.right() - _MARGIN - 8, area.bottom() - 44 - area.height() / 5, 7, area.height() / 5)
+    rows = colours[::-1].tobytes()
+    painter.drawImage(bar, QImage(rows, 1, len(colours), 4, QImage.Format.Format_RGBA8888))
+    beside = QRectF(area.left(), bar.top() - 8, bar.left() - area.left() + 2, bar.height() + 16)
+    top = text(painter, beside, Align.AlignTop | Align.AlignRight, high)
+    return bar.united(top).united(text(painter, beside, Align.AlignBottom | Align.AlignRight, low))
+
+
+def circle(painter: QPainter, centre: QPointF, radius: float, colour: str) -> None:
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for pen in (QPen(_BACKING, 3), QPen(QColor(colour), 1.2)):
+        painter.setPen(pen)
+        painter.drawEllipse(centre, radius, radius)
+    painter.restore()
 
 
 def polyline(painter: QPainter, points: list[QPointF], colour: str, dashed: bool = False) -> None:

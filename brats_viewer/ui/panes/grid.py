@@ -1,6 +1,6 @@
 """Arrange the panes."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from brats_viewer.core.geometry.orientation import Plane
@@ -14,12 +14,14 @@ from brats_viewer.ui.view import Layout
 
 
 class PaneGrid(QWidget):
+    menu_requested = Signal(object, QPoint)
+
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self._desk = desk
         source = Source(desk)
         self.planes = {plane: SlicePane(desk, plane=plane, source=source) for plane in Plane}
-        self.sequences = {sequence: SlicePane(desk, channel=sequence.title, source=source) for sequence in Sequence}
+        self.sequences = {each: SlicePane(desk, tile=tile, source=source) for tile, each in enumerate(Sequence)}
         self.volume = VolumePane(desk)
         self._slices = [*self.planes.values(), *self.sequences.values()]
         self._shown: list[QWidget] = []
@@ -33,6 +35,7 @@ class PaneGrid(QWidget):
             widget.hide()
         for pane in self._slices:
             PaneMouse(pane)
+            pane.menu_requested.connect(self.menu_requested)
         desk.redraw.connect(self._refresh)
         self._refresh()
 

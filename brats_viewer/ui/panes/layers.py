@@ -1,6 +1,7 @@
 """The pictures that a slice pane stacks."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,10 @@ from PySide6.QtGui import QPainter, QTransform
 
 from brats_viewer.core.geometry.boxes import bounding_box
 from brats_viewer.render.slices import with_edges
+from brats_viewer.render.smooth import smoothly_enlarged
+
+_SMOOTH_FROM_PIXELS = 3.5
+_MOST_SMOOTHED_PIXELS = 250_000
 
 
 class Placement(NamedTuple):
@@ -39,8 +44,11 @@ class ImageLayer(pg.ImageItem):
         self.setImage(values, autoLevels=False, lut=table)
         self.show()
 
-    def place(self, at: Placement) -> None:
-        self.setTransform(QTransform(at.scale, 0, 0, at.scale, at.left, at.top))
+    def place(self, at: Placement, frame: Sequence[tuple[float, float]] = ((0, 0), (1, 0), (0, 1))) -> None:
+        """`frame` has the picture's positions of the image's corner, and of one pixel across and down from it."""
+        corner, across, down = (at.to_screen(*position) for position in frame)
+        across, down = across - corner, down - corner
+        self.setTransform(QTransform(across.x(), across.y(), down.x(), down.y(), corner.x(), corner.y()))
 
     def paint(self, painter: QPainter, *arguments: Any) -> None:
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
@@ -54,9 +62,11 @@ class LabelLayer(pg.ImageItem):
         super().__init__(axisOrder="row-major")
         self._shown: object = None
 
-    def show_labels(self, labels: np.ndarray | None, table: np.ndarray, at: Placement) -> None:
+    def show_labels(self, labels: np.ndarray | None, table: np.ndarray, at: Placement, smooth: bool = False) -> None:
+        """With `smooth`, borders are curves once the voxels are large enough for their corners to show."""
+        smooth = smooth and at.scale >= _SMOOTH_FROM_PIXELS
         box = None if labels is None else bounding_box(labels := np.ascontiguousarray(labels))
-        shown = labels is not None and box and (box, labels[box].tobytes(), table.tobytes(), at)
+        shown = labels is not None and box and (box, labels[box].tobytes(), table.tobytes(), at, smooth)
         if shown == self._shown:
             return
         self._shown = shown
@@ -68,9 +78,23 @@ class LabelLayer(pg.ImageItem):
         left, columns = _voxels_under_pixels(box[1], at.left, at.width, at, line)
         self.setVisible(bool(rows.size and columns.size))
         if self.isVisible():
-            enlarged = np.pad(labels[box], 1).take(columns, axis=1).take(rows, axis=0)
+            if smooth:
+                enlarged = _smooth(labels, (top, left), (rows.size, columns.size), at)
+            else:
+                enlarged = np.pad(labels[box], 1).take(columns, axis=1).take(rows, axis=0)
             self.setImage(with_edges(enlarged, line), autoLevels=False, lut=table)
             self.setTransform(QTransform(1, 0, 0, 1, left, top) * QTransform.fromScale(*[1 / at.pixel_ratio] * 2))
+
+
+def _smooth(labels: np.ndarray, first: tuple[int, int], size: tuple[int, int], at: Placement) -> np.ndarray:
+    """For `size` device pixels from `first`. A large picture is worked out in blocks, to keep slice steps quick."""
+    block = math.ceil(math.sqrt(size[0] * size[1] / _MOST_SMOOTHED_PIXELS))
+    rows, columns = (
+        ((start + np.arange(0, count, block) + block / 2) / at.pixel_ratio - origin) / at.scale
+        for start, count, origin in zip(first, size, (at.top, at.left), strict=True)
+    )
+    enlarged = smoothly_enlarged(labels, rows, columns)
+    return enlarged if block == 1 else enlarged.repeat(block, axis=1).repeat(block, axis=0)
 
 
 def _voxels_under_pixels(side: slice, origin: float, size: int, at: Placement, margin: int) -> tuple[int, np.ndarray]:

@@ -1,4 +1,4 @@
-"""Rulers, diameters and unfinished drawings on a slice."""
+"""Rulers, ROIs, diameters and unfinished drawings on a slice."""
 
 import math
 from typing import TYPE_CHECKING, NamedTuple
@@ -7,6 +7,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QPainter
 
 from brats_viewer.core.geometry.diameters import in_volume
+from brats_viewer.text.series_values import disc_title, mean_and_deviation
 from brats_viewer.ui import theme
 from brats_viewer.ui.panes import annotations
 from brats_viewer.ui.panes.figures import FreeSpace
@@ -29,7 +30,7 @@ def draw_measurements(painter: QPainter, pane: "SlicePane", area: QRectF, taken:
     """The figures keep off the outline, the lines, each other and what is `taken`."""
     figures = _diameters(painter, pane)
     if pane.source.is_open_case:
-        figures += _rulers(painter, pane)
+        figures += _rulers(painter, pane) + _rois(painter, pane)
         _drafts(painter, pane)
     figures = [each for each in figures if any(area.intersects(_bounds(line)) for line in each.lines)]
     if not figures:
@@ -54,6 +55,24 @@ def _rulers(painter: QPainter, pane: "SlicePane") -> list[_Figure]:
             annotations.polyline(painter, [start, end], theme.RULER)
             words, line = f"{math.dist(*ruler.points):.1f} mm", QLineF(start, end)
             figures.append(_Figure(words, theme.RULER, end, math.atan2(line.dy(), line.dx()), [line]))
+    return figures
+
+
+def _rois(painter: QPainter, pane: "SlicePane") -> list[_Figure]:
+    shelf, view, figures = pane.desk.shelf, pane.desk.view.now, []
+    fused = pane.source.fused_over(pane.channel)
+    for number, roi in enumerate(() if view.slab_mm else view.rois, 1):
+        if not pane.section.shows(roi):
+            continue
+        centre, radius = pane.position_of(roi.centre), roi.radius_mm * pane.placement.scale
+        annotations.circle(painter, centre, radius, theme.RULER)
+        lines = [disc_title(f"ROI {number}", roi)]
+        for title in filter(None, [pane.channel, fused]):
+            series = shelf.shown(title)
+            values = mean_and_deviation(shelf.statistics(title, roi), series.unit if series else "")
+            lines.append(f"Colour {values}" if title == fused else values)
+        spokes = [QLineF(centre - reach, centre + reach) for reach in (QPointF(radius, 0), QPointF(0, radius))]
+        figures.append(_Figure("\n".join(lines), theme.RULER, spokes[0].p2(), 0, spokes))
     return figures
 
 

@@ -14,6 +14,8 @@ MOUSE_HELP = (
     ("Wheel", "Step a slice"),
     ("Left drag", "The active tool"),
     ("Right drag", "Window and level; with a tool that paints, the right button erases"),
+    ("Shift+right drag", "Window and level of the series that is fused in colour"),
+    ("Right click", "The pane's menu, unless the tool has a use for it"),
     ("Ctrl+wheel", "Zoom"),
     ("Middle drag, Shift+left drag", "Pan; in 3D, left drag turns"),
     ("Ctrl+left click", "Move the crosshair, with any tool"),
@@ -53,7 +55,7 @@ class PaneMouse(QObject):
         if not isinstance(event, QMouseEvent | QWheelEvent):
             return False
         if self._pane.has_picture:
-            self._desk.view.set(plane=self._pane.plane)
+            self._pane.activate()
             self._pane.hover(event.position())
             if isinstance(event, QWheelEvent):
                 self._turn_wheel(event)
@@ -63,6 +65,8 @@ class PaneMouse(QObject):
                 self._release(event)
             else:
                 self._press(event)
+        elif event.type() == QEvent.Type.MouseButtonRelease and event.button() == Button.RightButton:
+            self._pane.menu_requested.emit(self._pane, event.position().toPoint())
         return True
 
     def _forget(self) -> None:
@@ -79,7 +83,7 @@ class PaneMouse(QObject):
         # Touchpads send fractions of a notch.
         notches = int((self._wheel + turned) / _WHEEL_NOTCH)
         self._wheel += turned - notches * _WHEEL_NOTCH
-        self._desk.navigator.step(notches, plane)
+        self._desk.navigator.step(notches, self._pane.section)
 
     def _press(self, event: QMouseEvent) -> None:
         desk, button = self._desk, event.button()
@@ -91,6 +95,8 @@ class PaneMouse(QObject):
         at = self._pane.pointer(event.position(), secondary=is_right)
         if tool and self._refuses(tool):
             return
+        if is_right and event.modifiers() & Modifier.ShiftModifier:
+            at = at._replace(channel=self._pane.source.fused_over(at.channel) or at.channel)
         if twice and button == Button.LeftButton and not (tool and tool.edits):
             desk.view.set(channel=self._pane.channel)
             desk.navigator.toggle_large(Layout.SINGLE)
@@ -117,7 +123,7 @@ class PaneMouse(QObject):
         if _is_control_click(event):
             return tools["navigate"]
         if event.button() == Button.RightButton:
-            return tool if tool.erases else tools["window"]
+            return tool if tool.erases and not event.modifiers() & Modifier.ShiftModifier else tools["window"]
         return tool if event.button() == Button.LeftButton and not event.modifiers() & Modifier.ShiftModifier else None
 
     def _move(self, event: QMouseEvent) -> None:
@@ -125,7 +131,8 @@ class PaneMouse(QObject):
         if gesture is None or self._last is None:
             return
         position, last = self._last
-        if not event.buttons() & gesture.button:  # a dialog took the release
+        # A dialog may have taken the release, or a key may have changed the slices under a stroke.
+        if not event.buttons() & gesture.button or (gesture.tool and gesture.tool.edits and self._pane.refusal):
             self._end(gesture, last)
             return
         if gesture.may_be_click:
@@ -133,6 +140,8 @@ class PaneMouse(QObject):
                 return
             self._gesture = gesture._replace(may_be_click=False)
         at = self._pane.pointer(event.position(), secondary=gesture.start.secondary)
+        if gesture.start.channel == self._desk.view.now.fused and gesture.tool is self._desk.tools["window"]:
+            at = at._replace(channel=gesture.start.channel)
         self._last = (event.position(), at)
         if gesture.tool:
             if at.plane is gesture.start.plane:
@@ -145,11 +154,13 @@ class PaneMouse(QObject):
         if gesture and event.button() == gesture.button:
             self._end(gesture, self._pane.pointer(event.position(), secondary=gesture.start.secondary))
             if gesture.may_be_click:
-                self._right_click(gesture.start)
+                self._right_click(gesture.start, event.position())
 
-    def _right_click(self, at: Pointer) -> None:
+    def _right_click(self, at: Pointer, position: QPointF) -> None:
         tool = self._desk.tool
-        if tool.takes_right_button and not self._refuses(tool):
+        if not tool.takes_right_button:
+            self._pane.menu_requested.emit(self._pane, position.toPoint())
+        elif not self._refuses(tool):
             tool.press(at)
             tool.release(at)
 

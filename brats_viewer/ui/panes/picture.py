@@ -1,11 +1,14 @@
 """Keep a slice pane's layers in step with its source."""
 
+from functools import reduce
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from brats_viewer.core.geometry.boxes import extent
-from brats_viewer.render.sections import Section
+from brats_viewer.render.channels import Channel
+from brats_viewer.render.fusion import fusion_table
+from brats_viewer.render.sections import AcquiredSection, Section
 from brats_viewer.render.slices import checkerboard, colour_table, rgb, to_grey
 from brats_viewer.segmentation.uncertainty import UNCERTAIN
 from brats_viewer.ui import theme
@@ -26,16 +29,27 @@ class Picture:
 
     def __init__(self, pane: "SlicePane") -> None:
         self._pane = pane
-        self.grey, self._uncertainty = ImageLayer(), ImageLayer()
+        self.grey, self._fused, self._uncertainty = ImageLayer(), ImageLayer(), ImageLayer()
         self._brain, self._overlay, self._cursor = LabelLayer(), LabelLayer(), LabelLayer()
         self._preview = LabelLayer()
-        self.layers = [self.grey, self._uncertainty, self._brain, self._overlay, self._preview, self._cursor]
+        self.layers = [
+            self.grey,
+            self._fused,
+            self._uncertainty,
+            self._brain,
+            self._overlay,
+            self._preview,
+            self._cursor,
+        ]
         self._grey_shown: object = None
+        self._fused_shown: object = None
+        self._slab: dict[tuple[Channel, Section], np.ndarray] = {}
         self._uncertainty_shown: object = None
 
     def clear(self) -> None:
-        self._grey_shown = self._uncertainty_shown = None
-        for layer in (self.grey, self._uncertainty):
+        self._grey_shown = self._fused_shown = self._uncertainty_shown = None
+        self._slab = {}
+        for layer in (self.grey, self._fused, self._uncertainty):
             layer.hide()
         for labels in (self._brain, self._overlay, self._preview, self._cursor):
             labels.show_labels(None, _CURSOR_TABLE, self._pane.placement)
@@ -43,6 +57,7 @@ class Picture:
     def refresh(self) -> None:
         section = self._pane.section
         self._refresh_grey(section)
+        self._refresh_fused(section)
         self._refresh_brain(section)
         self._refresh_uncertainty(section)
         self._refresh_overlay(section)
@@ -53,13 +68,43 @@ class Picture:
         pane, source = self._pane, self._pane.source
         channel, other = source.channel(pane.channel), source.channel(source.compared_with(pane.channel) or "")
         assert channel is not None
-        if (shown := (channel, section, pane.grey_window, other)) != self._grey_shown:
+        view = pane.desk.view.now
+        if (shown := (channel, section, pane.grey_window, other, view.slab_mm, view.slab_minimum)) != self._grey_shown:
             self._grey_shown = shown
-            grey = to_grey(channel.read(section.values), pane.grey_window)
+            grey = to_grey(self._projected(channel, section.slab(view.slab_mm)), pane.grey_window)
             if other:
                 grey = checkerboard(grey, to_grey(other.read(section.values), other.window))
             self.grey.show_values(grey)
-        self.grey.place(pane.placement)
+        if isinstance(section, AcquiredSection) and source.is_open_case:
+            self.grey.place(pane.placement, section.own_frame)
+        else:
+            self.grey.place(pane.placement)
+
+    def _projected(self, channel: Channel, slab: list[Section]) -> np.ndarray:
+        """The slices are kept, so that a step reads one and not all."""
+
+        def read(section: Section) -> np.ndarray:
+            if isinstance(section, AcquiredSection) and self._pane.source.is_open_case:
+                return section.own_values()
+            return np.ascontiguousarray(channel.read(section.values))
+
+        kept = self._slab
+        self._slab = {(channel, each): kept[channel, each] if (channel, each) in kept else read(each) for each in slab}
+        return reduce(np.minimum if self._pane.desk.view.now.slab_minimum else np.maximum, self._slab.values())
+
+    def _refresh_fused(self, section: Section) -> None:
+        source, opacity = self._pane.source, self._pane.desk.view.now.fusion_opacity
+        title = source.fused_over(self._pane.channel)
+        channel = source.channel(title) if title else None
+        if title is None or channel is None:
+            self._fused_shown = None
+            self._fused.hide()
+            return
+        if (shown := (channel, section, source.window(title), opacity)) != self._fused_shown:
+            self._fused_shown = shown
+            values = np.ascontiguousarray(channel.read(section.values))
+            self._fused.show_values(to_grey(values, source.window(title)) * (values != 0), fusion_table(opacity))
+        self._fused.place(self._pane.placement)
 
     def _refresh_brain(self, section: Section) -> None:
         pane, brain = self._pane, None
@@ -80,7 +125,9 @@ class Picture:
 
     def _refresh_overlay(self, section: Section) -> None:
         labels, table = self._pane.source.overlay(section) or (None, _CURSOR_TABLE)
-        self._overlay.show_labels(labels, table, self._pane.placement)
+        # With a tool that paints, the outline shows the very voxels that it will change.
+        is_painting = self._pane.desk.tool.erases and not self._pane.refusal
+        self._overlay.show_labels(labels, table, self._pane.placement, smooth=not is_painting)
 
     def _refresh_preview(self, section: Section) -> None:
         pane, preview = self._pane, None

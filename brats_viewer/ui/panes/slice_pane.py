@@ -1,17 +1,14 @@
 """One slice with the mask over it."""
 
-from operator import itemgetter
-
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QPainter, QResizeEvent, QShowEvent
 
 from brats_viewer.core.geometry.boxes import contains
 from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.core.labels import Compartment
-from brats_viewer.render.sections import Section
-from brats_viewer.text.slices import grey_value
+from brats_viewer.render.sections import ObliqueSection, Section
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.panes import annotations, scrollbar
 from brats_viewer.ui.panes.annotations import Align
@@ -33,13 +30,22 @@ class SlicePane(pg.GraphicsView):
         desk: The window's state.
         plane: Without one of its own, it follows the view's.
         channel: Likewise.
+        tile: Its place in the side-by-side layout, which gives its channel.
         source: Supplies the grey values, the labels and the corners' texts; by default the open case does.
     """
 
+    menu_requested = Signal(object, QPoint)
+
     def __init__(
-        self, desk: Desk, *, plane: Plane | None = None, channel: str | None = None, source: Source | None = None
+        self,
+        desk: Desk,
+        *,
+        plane: Plane | None = None,
+        channel: str | None = None,
+        tile: int | None = None,
+        source: Source | None = None,
     ) -> None:
-        self.desk, self._plane, self._channel = desk, plane, channel
+        self.desk, self._plane, self._channel, self.tile = desk, plane, channel, tile
         self.source = source or Source(desk)
         self.placement = Placement(0, 0, 1, 1, 1, 1)
         self.hovered: QPointF | None = None
@@ -65,13 +71,12 @@ class SlicePane(pg.GraphicsView):
 
     @property
     def channel(self) -> str:
-        return self._channel or self.desk.view.now.channel
+        view = self.desk.view.now
+        return self._channel or (view.channel if self.tile is None else view.tiles[self.tile])
 
     @property
     def section(self) -> Section:
-        case = self.desk.workspace.case
-        shape = case.study.grid.shape if case else (0, 0, 0)
-        return Section(self.plane, self.desk.view.now.crosshair[self.plane.axis], shape)
+        return self.desk.shelf.section(self.plane, self.channel)
 
     @property
     def index(self) -> int:
@@ -83,13 +88,25 @@ class SlicePane(pg.GraphicsView):
 
     @property
     def grey_window(self) -> tuple[float, float]:
-        channel = self.source.channel(self.channel)
-        return self.desk.view.now.windows.get(self.channel, channel.window if channel else (0, 1))
+        return self.source.window(self.channel)
 
     @property
     def refusal(self) -> str:
         """Why editing tools do not work here; empty if they do."""
-        return "" if self.source.is_open_case else "This pane shows another study. Edit in the open study's pane."
+        view = self.desk.view.now
+        if not self.source.is_open_case:
+            return "This pane shows another study. Edit in the open study's pane."
+        if view.slab_mm or isinstance(self.section, ObliqueSection):
+            what = "A slab" if view.slab_mm else "A turned slice" if view.turn else "A slice as acquired"
+            return f"{what} is not one layer of the outline's voxels. To edit, press Home for the plain slices."
+        return ""
+
+    def show_channel(self, title: str) -> None:
+        self.desk.view.show_channel(title, self.tile)
+
+    def activate(self) -> None:
+        """Make it the pane that keys act on."""
+        self.desk.view.set(plane=self.plane, **({} if self.tile is None else {"active_tile": self.tile}))
 
     def pointer(self, position: QPointF, *, secondary: bool = False) -> Pointer:
         point = self.section.to_volume(*self.placement.to_picture(position))
@@ -103,14 +120,15 @@ class SlicePane(pg.GraphicsView):
         self.desk.schedule_redraw()
 
     def readout(self) -> str:
-        """The value and the label under the cursor."""
-        channel, labels = self.source.channel(self.channel), self.source.labels
-        if channel is None or self.hovered is None:
+        """The label and the values under the cursor."""
+        if self.hovered is None or not self.has_picture or self.desk.view.now.slab_mm:
             return ""
-        if not contains(self.section.shape, voxel := self.pointer(self.hovered).voxel):
+        at, labels, fused = self.pointer(self.hovered), self.source.labels, self.source.fused_over(self.channel)
+        if not contains(self.section.shape, at.voxel):
             return ""
-        value, label = channel.read(itemgetter(voxel)), 0 if labels is None else labels[voxel]
-        return f"{Compartment(label).title if label else 'Not outlined'}\nValue {grey_value(float(value))}"
+        label = 0 if labels is None else labels[at.voxel]
+        lines = [Compartment(label).title if label else "Not outlined", f"Value {self.source.value(self.channel, at)}"]
+        return "\n".join(lines + ([f"Colour {self.source.value(fused, at)}"] if fused else []))
 
     def refresh(self) -> None:
         """Bring everything up to date; each part skips the work when what it shows is unchanged."""
@@ -145,13 +163,13 @@ class SlicePane(pg.GraphicsView):
         section, voxels = self.section, self.source.tumour_voxels()
         self.scrollbar.setGeometry(self.width() - scrollbar.WIDTH, 0, scrollbar.WIDTH, self.height())
         self.scrollbar.show_place(section.index, section.count)
-        if voxels is not self._marked[0] or section.plane != self._marked[1]:
-            self._marked = (voxels, section.plane)
+        if voxels is not self._marked[0] or section.at(0) != self._marked[1]:
+            self._marked = (voxels, section.at(0))
             self.scrollbar.mark(section.indices_of(voxels))
 
     def _go_to_slice(self, index: int) -> None:
-        self.desk.view.set(plane=self.plane)
-        self.desk.navigator.step(index - self.index, self.plane)
+        self.activate()
+        self.desk.navigator.step(index - self.index, self.section)
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
@@ -173,5 +191,5 @@ class SlicePane(pg.GraphicsView):
             annotations.text(painter, area, Align.AlignCenter, self.source.absence(self.channel))
             return
         if view.show_crosshair:
-            annotations.crosshair(painter, area, self.position_of(view.crosshair))
+            annotations.crosshair(painter, area, self.position_of(view.point))
         draw_measurements(painter, self, area, draw_corners(painter, self, area))

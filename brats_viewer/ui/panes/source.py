@@ -1,9 +1,11 @@
 """What a slice pane shows. This is the open case; a subclass can supply another study that is aligned with it."""
 
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
+from brats_viewer.core.acquired import Placing
 from brats_viewer.core.geometry.boxes import bounding_box, corner
 from brats_viewer.core.geometry.diameters import Diameters
 from brats_viewer.core.labels import Region
@@ -11,8 +13,10 @@ from brats_viewer.core.study import Study, reference_of
 from brats_viewer.render.channels import Channel
 from brats_viewer.render.sections import Section
 from brats_viewer.render.slices import CHANGE_COLOURS, COLOURS, changes, colour_table
+from brats_viewer.text.slices import grey_value
 from brats_viewer.ui import theme
 from brats_viewer.ui.desk import Desk
+from brats_viewer.ui.tools.base import Pointer
 
 _CHANGE_COLOURS = dict(enumerate(CHANGE_COLOURS.values(), 1))
 
@@ -43,6 +47,23 @@ class Source:
     def channel(self, title: str) -> Channel | None:
         """The grey values. A pane redraws them when it is given another object."""
         return self.desk.workspace.channels.get(title)
+
+    def window(self, title: str) -> tuple[float, float]:
+        channel = self.channel(title)
+        return self.desk.view.now.windows.get(title, channel.window if channel else (0, 1))
+
+    def value(self, title: str, at: Pointer) -> str:
+        """Of the channel `title`: its own voxel's where that has been read, with the unit."""
+        channel = self.channel(title)
+        if self.is_open_case and (series := self.desk.shelf.shown(title)):
+            value = series.value_at(at.point)
+            return "–" if value is None else f"{grey_value(value)} {series.unit}".strip()
+        return grey_value(float(channel.read(itemgetter(at.voxel)))) if channel else "–"
+
+    def fused_over(self, title: str) -> str | None:
+        """The channel that lies in colour over `title`."""
+        fused = self.desk.view.now.fused
+        return fused if self.is_open_case and fused and fused != title and self.channel(fused) else None
 
     def absence(self, title: str) -> str:
         """Stands in the pane when there is no such `channel`."""
@@ -87,6 +108,9 @@ class Source:
         view, notes = self.desk.view.now, []
         if self.study and self.study.pose.in_doubt:
             notes.append(Caption(self.study.pose.caption, theme.WARNING))
+        for each in filter(None, [title, self.fused_over(title)] if self.is_open_case else []):
+            if (series := self.desk.shelf.own.get(each)) and series.placing is Placing.UNCONFIRMED:
+                notes.append(Caption(f"{'Grey' if each == title else 'Colour'}: {series.placing}", theme.WARNING))
         if not view.show_overlay or view.hidden:
             notes.append(Caption("Outline partly hidden" if view.show_overlay else "Outline hidden", theme.WARNING))
         if view.show_overlay and self._shows_changes:
@@ -104,16 +128,21 @@ class Source:
         view, findings = self.desk.view.now, self.desk.workspace.results.findings
         if findings is None or not (self.is_open_case and view.show_overlay and view.show_diameters):
             return []
+        if view.slab_mm or view.turn:
+            return []
         replaced = view.lines_draft and (view.lines_draft.lesion_id, view.lines_draft.extent)
         return [
             pair
             for lesion, extent, pair in findings.lines_on(title)
-            if (pair.plane, pair.slice_index) == (section.plane, section.index) and (lesion.id, extent) != replaced
+            if pair.plane is section.plane
+            and (lesion.id, extent) != replaced
+            and section.holds((*pair.ends[0], *pair.ends[1]))
         ]
 
     def compared_with(self, title: str) -> str | None:
         """The sequence whose tiles alternate with those of `title` while the alignment is checked."""
-        if not (self.study and self.is_open_case and self.desk.view.now.check_preparation):
+        view = self.desk.view.now
+        if not (self.study and self.is_open_case and view.check_preparation) or view.as_acquired or view.slab_mm:
             return None
         other = reference_of(self.study.scans).title
         return other if other != title else None

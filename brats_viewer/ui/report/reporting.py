@@ -5,6 +5,7 @@ from dataclasses import replace
 from PySide6.QtWidgets import QWidget
 
 from brats_viewer.core.remarks import MOST_KEY_IMAGES, KeyImage
+from brats_viewer.render.channels import CHANNEL_TITLES
 from brats_viewer.text.findings import findings_of
 from brats_viewer.ui import signing
 from brats_viewer.ui.desk import Desk
@@ -46,6 +47,11 @@ class Reporting:
     def bookmark(self) -> None:
         case, view, told = self._workspace.case, self._view.now, self._workspace.notices.told
         if case is None:
+            return
+        if not view.is_plain or view.fused or view.channel not in CHANNEL_TITLES:
+            told.emit(
+                "A key image is a plain slice of the four sequences. Save this view with File > Export, as a PNG."
+            )
             return
         axis, images = view.plane.axis, case.remarks.key_images
         index = int(view.crosshair[axis])

@@ -16,43 +16,8 @@ from brats_viewer.editing.patch import Patch
 from brats_viewer.editing.smart_click import smart_click
 from brats_viewer.ui.tools.base import Pointer, Tool, start_edit
 from brats_viewer.ui.tools.diameters import DiameterTool
+from brats_viewer.ui.tools.reading import Navigate, Ruler, WindowLevel
 from brats_viewer.ui.view import Drawing, Point
-
-
-class Navigate(Tool):
-    title, hint = "Navigate", "Click or drag to move the crosshair."
-
-    def drag(self, last: Pointer, at: Pointer) -> None:
-        self.navigator.move_crosshair(at.point)
-
-
-class WindowLevel(Tool):
-    title, hint = "Window", "Drag sideways for contrast, and up or down for brightness."
-
-    def drag(self, last: Pointer, at: Pointer) -> None:
-        windows = self.view.now.windows
-        low, high = windows.get(at.channel, self.workspace.channels[at.channel].window)
-        start, end = (at.plane.to_picture(pointer.point, (0, 0, 0)) for pointer in (last, at))
-        right, down = np.subtract(end, start) / at.pixel_mm / 300
-        narrowest = self.workspace.channels[at.channel].deviation / 20 or 1.0
-        width, level = max((high - low) * math.exp(right), narrowest), float((low + high) / 2 + down * (high - low))
-        self.view.set(windows=windows | {at.channel: (level - width / 2, level + width / 2)})
-
-
-class Ruler(Tool):
-    title, hint = "Ruler", "Drag to measure. Right-click clears the rulers."
-    takes_right_button = True
-
-    def press(self, at: Pointer) -> None:
-        self.view.set(rulers=() if at.secondary else (*self.view.now.rulers, Drawing(at.plane, (at.point, at.point))))
-
-    def drag(self, last: Pointer, at: Pointer) -> None:
-        if self.view.now.rulers:
-            *others, ruler = self.view.now.rulers
-            self.view.set(rulers=(*others, Drawing(ruler.plane, (ruler.points[0], _on_slice_of(ruler, at.point)))))
-
-    def release(self, at: Pointer) -> None:
-        self.view.set(rulers=tuple(ruler for ruler in self.view.now.rulers if math.dist(*ruler.points) > 0.5))
 
 
 class EditingTool(Tool):

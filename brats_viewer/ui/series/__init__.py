@@ -1,0 +1,1 @@
+"""The series as acquired, the study's other series, and their values."""
