@@ -34,8 +34,9 @@ class Grid:
 
 
 def spacing_along(scan: Grid, working: Grid) -> np.ndarray:
-    """The size of `scan`'s voxels in millimetres, along each axis of the 1 mm grid `working`."""
-    return np.abs(np.linalg.solve(working.affine, scan.affine)[:3, :3]).max(axis=1)
+    """The size of `scan`'s voxels in millimetres, along its axis that lies nearest to each of `working`'s."""
+    cosines = np.linalg.solve(working.affine, scan.affine)[:3, :3] / scan.spacing_mm
+    return scan.spacing_mm[np.abs(cosines).argmax(axis=1)]
 
 
 @dataclass(frozen=True, eq=False)

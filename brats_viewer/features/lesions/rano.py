@@ -13,8 +13,9 @@ from brats_viewer.core.geometry.pieces import dilated, eroded, find_pieces
 LEAST_DIAMETER_MM = 10
 THIN_ENOUGH_MM = 2.0
 """Slices up to this thick can be measured in the other two planes as well."""
-_CLEARLY_LARGER = 1.1  # than the acquired plane's product, so that the plane does not change on a whim
+_CLEARLY_LARGER = 1.15  # than the axial product; turning the head alone moves a product by up to 12%
 _PINHOLE_PIXELS = 12  # a few stray pixels must not halve a diameter
+_RING_SHARE = 0.2  # of the lines, in necrosis
 _LARGEST_SECTIONS = 6
 _LEAST_CENTRE_MM3 = 500
 _MOST_THICK_SHARE = 0.25  # of a thin rim, which may bear a nodule
@@ -140,7 +141,7 @@ def _size(solid: np.ndarray, necrosis: np.ndarray, origin: np.ndarray, slicing: 
         best = preferred
     if form is not Form.THIN_RIM:
         under = tuple((best.voxels_along() - origin).clip(0, np.subtract(solid.shape, 1)).T)
-        form = Form.RING if necrosis[under].mean() > 0.1 else form
+        form = Form.RING if necrosis[under].mean() > _RING_SHARE else form
     axis = best.plane.axis
     on_two_slices = box[axis].stop - box[axis].start > 1.5 * slicing.spacing_mm[axis]
     return Size(best, slicing.least_diameter_mm, on_two_slices, form)
