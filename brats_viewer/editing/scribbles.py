@@ -22,10 +22,13 @@ _ALIKE_MM = 25
 # How much a difference of one deviation counts in each sequence, and one of 1 in a score.
 _WEIGHTS = {Sequence.T1: 0.44, Sequence.T1C: 0.94, Sequence.T2: 0.38, Sequence.FLAIR: 0.63}
 _SCORE_WEIGHT = 0.7
-_SCRIBBLE_SCORE = 0.5
+# The score that a scribble asks for. A long one, or one against a sure mask, lies deep in what it marks.
+_LEAST_SCORE, _SCORE_PER_MM, _SHARE_OF_OPPOSITE = 0.3, 0.01, 0.4
+_LONGEST_MM = 60
 _NOISE = 0.3
 _MODEL_SHARE = 0.65
 _SMOOTHING_MM = 1.2
+_EDGE_PULL, _EDGE_WINDOW_MM, _FAINT_EDGE = 0.4, 9, 0.3
 _SAMPLE_MM, _MOST_SAMPLES = 5, 400
 _CHUNK = 2048
 _REGIONS = (*NESTED_REGIONS, Region.CAVITY)
@@ -56,8 +59,13 @@ def grow_from_scribbles(
     box = _surroundings(start, list(said))
     marked, marks = tuple((np.array(list(said)) - corner(box)).T), np.array(list(said.values()), np.uint8)
     stride = max(_SAMPLE_MM, len(marks) // _MOST_SAMPLES)
-    sampled = [tuple(voxel) for each in scribbles for voxel in _samples(each.voxels, stride).tolist()]
-    points, answers = np.array(sampled) - corner(box), np.array([said[voxel] for voxel in sampled])
+    sampled = {
+        tuple(voxel): min(len(each.voxels), _LONGEST_MM)
+        for each in scribbles
+        for voxel in _samples(each.voxels, stride).tolist()
+    }
+    points, answers = np.array(list(sampled)) - corner(box), np.array([said[voxel] for voxel in sampled])
+    least_scores = _LEAST_SCORE + _SCORE_PER_MM * np.array(list(sampled.values()))
 
     old = start[box]
     regions = [region for region in _REGIONS if region.voxels_in(old).any() or region.voxels_in(marks).any()]
@@ -69,22 +77,23 @@ def grow_from_scribbles(
     ]
     errors = np.zeros((len(points), len(regions)))
     for column, (region, score) in enumerate(zip(regions, scores, strict=True)):
-        wanted = np.where(region.voxels_in(answers), _SCRIBBLE_SCORE, -_SCRIBBLE_SCORE)
-        present = score[tuple(points.T)]
+        sign = np.where(region.voxels_in(answers), 1, -1)
+        agreement = sign * score[tuple(points.T)]
+        wanted = least_scores + _SHARE_OF_OPPOSITE * np.maximum(-agreement, 0)
         # A scribble where the mask is right and sure holds it there, and does not make it less sure.
-        errors[:, column] = np.where(present / wanted > 1, 0, wanted - present)
+        errors[:, column] = sign * np.maximum(wanted - agreement, 0)
     changes = _spread(looks + [score * _SCORE_WEIGHT for score in scores], points, errors)
     inside = dict.fromkeys(_REGIONS, np.zeros(old.shape, bool))
     for region, score, change in zip(regions, scores, changes, strict=True):
-        inside[region] = score + change > 0
+        inside[region] = _cut_at_edges(score + change, np.abs(change), looks)
 
     new = np.zeros_like(old)
     new[inside[Region.WHOLE]] = Compartment.OEDEMA
     new[inside[Region.WHOLE] & inside[Region.CORE]] = Compartment.NECROSIS
     new[inside[Region.WHOLE] & inside[Region.CORE] & inside[Region.ENHANCING]] = Compartment.ENHANCING
     new[inside[Region.CAVITY]] = Compartment.CAVITY
-    new[~study.brain[box] & (old == BACKGROUND)] = BACKGROUND
     new[marked] = marks
+    new[~study.brain[box] & (old == BACKGROUND)] = BACKGROUND
     lesions, _ = find_pieces(dilated((old != BACKGROUND) | (new != BACKGROUND)))
     new = np.where(np.isin(lesions, lesions[marked]), new, old)
     return Patch(box, np.ones(old.shape, bool), new)
@@ -142,6 +151,37 @@ def _spread(layers: list[np.ndarray], points: np.ndarray, errors: np.ndarray) ->
     found = np.concatenate([likeness(part) @ pulls for part in np.array_split(voxels, len(voxels) // _CHUNK + 1)])
     coarse = (ndimage.gaussian_filter(column.reshape(shape), _SMOOTHING_MM / 2) for column in found.T)
     return [_doubled(volume)[whole(layers[0].shape)] for volume in coarse]
+
+
+def _cut_at_edges(scores: np.ndarray, influence: np.ndarray, looks: list[np.ndarray]) -> np.ndarray:
+    """Where `scores` are positive, once voxels near that border lean to the side that they resemble.
+
+    Voxels on a sharp edge look like no scribble, so the border would stop short of it. They lean only as far as the
+    scribbles have an `influence`.
+    """
+    from scipy import ndimage
+
+    inside = scores > 0
+    border = dilated(dilated(dilated(inside) & dilated(~inside), faces_only=True), faces_only=True)
+    box = bounding_box(border & (influence > 0.05))
+    if box is None:
+        return inside
+    box = grown(box, _EDGE_WINDOW_MM // 2, scores.shape)
+    near, here = border[box], inside[box]
+
+    def local_mean(values: np.ndarray) -> np.ndarray:
+        return ndimage.uniform_filter(values, _EDGE_WINDOW_MM, output=np.float32)[near]
+
+    share = local_mean(here.astype(np.float32)).clip(1e-3, 1 - 1e-3)
+    leaning, contrast = np.zeros_like(share), np.full_like(share, _FAINT_EDGE)
+    for look in looks:
+        within = local_mean(look[box] * here)
+        inner, outer = within / share, (local_mean(look[box]) - within) / (1 - share)
+        leaning += (inner - outer) * (2 * look[box][near] - inner - outer)
+        contrast += (inner - outer) ** 2
+    pull = _EDGE_PULL * np.minimum(influence[box][near] / 0.3, 1)
+    here[near] = scores[box][near] + pull * (leaning / contrast).clip(-1, 1) > 0
+    return inside
 
 
 def _doubled(volume: np.ndarray) -> np.ndarray:

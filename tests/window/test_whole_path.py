@@ -208,6 +208,7 @@ def test_reopening_restores_everything_and_an_edit_withdraws_the_sign_off(outlin
         "<b>Reader</b>",
     )
     assert "Signed off by" in again.panel.review.text()
+    again.press_button("Unlock")
     again.keys("Ctrl+Z")
     assert "no longer holds" in again.panel.review.text()
     assert "withdrawn the sign-off" in again.notices

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QSlider, QToolButton, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QSlider, QToolButton, QWidget
 
 from brats_viewer.editing.threshold import GreyRange
 from brats_viewer.text.slices import grey_value
@@ -45,6 +45,8 @@ class ModeStrip(QWidget):
         self.usual.clicked.connect(lambda: self._take(MODES[self._mode].button))
         self.other.clicked.connect(lambda: self._take(self._mode))
         self.clear.clicked.connect(self._clear)
+        # Its width must never push the window past the screen's edge.
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         desk.redraw.connect(self._refresh)
         self.hide()
 

@@ -15,7 +15,7 @@ from brats_viewer.ui.tools.kit import Brush
 from brats_viewer.ui.view import ViewState
 from brats_viewer.ui.workspace import Workspace
 
-_TINT = colour_table({1: "#ffffa0"}, 0.15, 0.55)
+_TINT = colour_table({1: "#8f6bff"}, 0.25, 0.9)
 
 
 class ThresholdBrush(Brush):
