@@ -1,5 +1,6 @@
 """The series as acquired, the other series and their values, and pictures that leave the working grid."""
 
+import json
 import shutil
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ from nibabel.affines import apply_affine
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
-from brats_viewer import InputError, Plane, Sequence, load_label_map, load_series, load_study, region_values
+from brats_viewer import InputError, Plane, Sequence, cli, load_label_map, load_series, load_study, region_values
 from brats_viewer.core.acquired import Placing
 from brats_viewer.core.labels import Region
 from brats_viewer.core.series_values import Disc
@@ -18,7 +19,7 @@ from brats_viewer.intake.acquired import load_as_acquired, other_series
 from brats_viewer.render.sections import acquired_section, as_tuples, turned_section
 from brats_viewer.render.smooth import smoothly_enlarged
 from brats_viewer.text.slices import acquired_words
-from tests.mapped_study import adc_pixels, assert_statistics, write_mapped_study
+from tests.mapped_study import INTERCEPT, SLOPE, adc_pixels, assert_statistics, write_mapped_study
 from tests.patients import AXIS_ORDERS, LESION_RAS, centred_affine, save, write_patient
 
 
@@ -54,6 +55,16 @@ def test_values_equal_those_of_the_dicom_files(mapped):
     assert "covers only" in region_values(study, replace(adc, array=adc.array[..., :7]), labels)[Region.WHOLE]
     with pytest.raises(InputError, match="not confirmed"):
         region_values(study, replace(adc, placing=Placing.UNCONFIRMED), labels)
+
+
+def test_the_command_line_reports_them(mapped, tmp_path):
+    words = ["analyze", mapped, "--mask", mapped / "seg.nii.gz", "--series-values", "adc", "--out", tmp_path / "out"]
+    assert cli.main(list(map(str, words))) == 0
+    entries = {
+        entry["region"]: entry for entry in json.loads((tmp_path / "out/result.json").read_text())["series_values"]
+    }
+    assert entries["whole"]["unit"] == "10^-6 mm2/s"
+    assert entries["oedema"]["statistics"]["mean"] == pytest.approx(3 * 700 * SLOPE + INTERCEPT, rel=0.05)
 
 
 def test_a_series_is_aligned_or_said_not_to_be(tmp_path):

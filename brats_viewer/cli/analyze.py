@@ -23,6 +23,13 @@ def main(words: list[str]) -> int:
         help="measure this label map or DICOM segmentation instead of running the model",
     )
     add_labels_option(parser, "that file")
+    add(
+        "--series-values",
+        metavar="SERIES",
+        action="append",
+        default=[],
+        help="report each compartment's values in another series, named by words of its title, such as ADC; repeatable",
+    )
     add_survival_options(parser)
     add_pyradiomics_option(parser)
     add_style_options(parser)

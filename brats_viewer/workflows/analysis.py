@@ -1,5 +1,6 @@
 """The whole path from a folder to results, without a window."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from brats_viewer.case.results import Results, compute_results
@@ -10,6 +11,7 @@ from brats_viewer.core.study import StudyNumber
 from brats_viewer.export.folder import check_folder, write_results
 from brats_viewer.export.report.style import chosen_style
 from brats_viewer.features.radiomics.pyradiomics_run import check_parameters, run_pyradiomics
+from brats_viewer.intake.acquired import load_series
 from brats_viewer.intake.identify.assign import Align, choice_of
 from brats_viewer.intake.label_maps.loading import load_label_map
 from brats_viewer.runtime.progress import Progress, no_progress
@@ -20,6 +22,7 @@ from brats_viewer.survival.choice import DEFAULT_MODEL
 from brats_viewer.survival.library import checked_choice
 from brats_viewer.workflows.opening import load_study
 from brats_viewer.workflows.preparing import Entries, Stored, prepared_case
+from brats_viewer.workflows.series_values import report_values
 
 
 @explaining_no_memory()
@@ -42,6 +45,7 @@ def analyze(
     align: Align | None = None,
     mask: Path | str | None = None,
     labels: str | None = None,
+    series_values: Sequence[str] = (),
     model: str = DEFAULT_OPTIONS.model,
     device: str = DEFAULT_OPTIONS.device,
     survival_model: Path | str = DEFAULT_MODEL,
@@ -74,11 +78,15 @@ def analyze(
     if out is not None:
         check_folder(Path(out).expanduser(), [*opened.input_files, *([Path(mask)] if mask else [])], overwrite)
 
+    others = [load_series(opened, words, progress) for words in dict.fromkeys(series_values)]
+
     def outline() -> Segmentation:
         return segment(opened, options, progress) if mask is None else load_label_map(mask, opened, labels)
 
     entries = Entries(clinical, survival_choice.model, survival_choice.hidden, survival_in_dicom)
     case = prepared_case(opened, Stored.NOTHING, outline, entries, stopwatch)
+    for series in others:
+        report_values(case, series)
     results = compute_results(case.snapshot(), progress=progress, stopwatch=stopwatch)
     if out is not None:
         own = (

@@ -1,7 +1,5 @@
 """The texts at a slice's corners and edges."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter
@@ -15,13 +13,11 @@ from brats_viewer.text.slices import acquired_words, grey_value, reformat_note
 from brats_viewer.ui import theme
 from brats_viewer.ui.panes import annotations
 from brats_viewer.ui.panes.annotations import Align
+from brats_viewer.ui.panes.showing import Showing
 from brats_viewer.ui.panes.source import Caption
 
-if TYPE_CHECKING:
-    from brats_viewer.ui.panes.slice_pane import SlicePane
 
-
-def draw_corners(painter: QPainter, pane: "SlicePane", area: QRectF) -> list[QRectF]:
+def draw_corners(painter: QPainter, pane: Showing, area: QRectF) -> list[QRectF]:
     """Returns the places that were written on."""
     case, half = pane.desk.workspace.case, int(area.width() / 2) - 24
     sides = NO_LETTERS if case is None or case.study.pose.in_doubt else pane.section.letters
@@ -45,7 +41,7 @@ def draw_corners(painter: QPainter, pane: "SlicePane", area: QRectF) -> list[QRe
     ]
 
 
-def _colour_bar(painter: QPainter, pane: "SlicePane", area: QRectF) -> list[QRectF]:
+def _colour_bar(painter: QPainter, pane: Showing, area: QRectF) -> list[QRectF]:
     fused = pane.source.fused_over(pane.channel)
     if fused is None:
         return []
@@ -53,7 +49,7 @@ def _colour_bar(painter: QPainter, pane: "SlicePane", area: QRectF) -> list[QRec
     return [annotations.colour_bar(painter, area, fusion_table(1.0)[1:], low, high)]
 
 
-def description(pane: "SlicePane") -> list[Caption]:
+def description(pane: Showing) -> list[Caption]:
     """The top left corner: what the picture is."""
     section, source, view = pane.section, pane.source, pane.desk.view.now
     channel, plane, note = source.channel(pane.channel), pane.plane.title, ""

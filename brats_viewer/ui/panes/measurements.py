@@ -1,7 +1,7 @@
 """Rulers, ROIs, diameters and unfinished drawings on a slice."""
 
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QPainter
@@ -11,9 +11,7 @@ from brats_viewer.text.series_values import disc_title, mean_and_deviation
 from brats_viewer.ui import theme
 from brats_viewer.ui.panes import annotations
 from brats_viewer.ui.panes.figures import FreeSpace
-
-if TYPE_CHECKING:
-    from brats_viewer.ui.panes.slice_pane import SlicePane
+from brats_viewer.ui.panes.showing import Showing
 
 
 class _Figure(NamedTuple):
@@ -26,7 +24,7 @@ class _Figure(NamedTuple):
     lines: list[QLineF]
 
 
-def draw_measurements(painter: QPainter, pane: "SlicePane", area: QRectF, taken: list[QRectF]) -> None:
+def draw_measurements(painter: QPainter, pane: Showing, area: QRectF, taken: list[QRectF]) -> None:
     """The figures keep off the outline, the lines, each other and what is `taken`."""
     figures = _diameters(painter, pane)
     if pane.source.is_open_case:
@@ -47,7 +45,7 @@ def _bounds(line: QLineF) -> QRectF:
     return QRectF(line.p1(), line.p2()).normalized().adjusted(-1, -1, 1, 1)
 
 
-def _rulers(painter: QPainter, pane: "SlicePane") -> list[_Figure]:
+def _rulers(painter: QPainter, pane: Showing) -> list[_Figure]:
     figures = []
     for ruler in pane.desk.view.now.rulers:
         if ruler.plane is pane.plane and pane.section.holds(ruler.points):
@@ -58,7 +56,7 @@ def _rulers(painter: QPainter, pane: "SlicePane") -> list[_Figure]:
     return figures
 
 
-def _rois(painter: QPainter, pane: "SlicePane") -> list[_Figure]:
+def _rois(painter: QPainter, pane: Showing) -> list[_Figure]:
     shelf, view, figures = pane.desk.shelf, pane.desk.view.now, []
     fused = pane.source.fused_over(pane.channel)
     for number, roi in enumerate(() if view.slab_mm else view.rois, 1):
@@ -76,7 +74,7 @@ def _rois(painter: QPainter, pane: "SlicePane") -> list[_Figure]:
     return figures
 
 
-def _diameters(painter: QPainter, pane: "SlicePane") -> list[_Figure]:
+def _diameters(painter: QPainter, pane: Showing) -> list[_Figure]:
     pairs, draft = pane.source.diameters(pane.channel, pane.section), pane.desk.view.now.lines_draft
     if draft and draft.is_dragged and draft.pair and _is_drafted_here(pane):
         pairs.append(draft.pair)
@@ -89,12 +87,12 @@ def _diameters(painter: QPainter, pane: "SlicePane") -> list[_Figure]:
     return figures
 
 
-def _is_drafted_here(pane: "SlicePane") -> bool:
+def _is_drafted_here(pane: Showing) -> bool:
     draft = pane.desk.view.now.lines_draft
     return bool(draft and not pane.refusal and (draft.plane, draft.slice_index) == (pane.plane, pane.index))
 
 
-def _drafts(painter: QPainter, pane: "SlicePane") -> None:
+def _drafts(painter: QPainter, pane: Showing) -> None:
     lines, polygon = pane.desk.view.now.lines_draft, pane.desk.view.now.draft
     if lines and not (lines.is_dragged and lines.pair) and _is_drafted_here(pane):
         for line, dashed in ((lines.first, False), (lines.second, True)):

@@ -1,7 +1,6 @@
 """Keep a slice pane's layers in step with its source."""
 
 from functools import reduce
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,9 +12,7 @@ from brats_viewer.render.slices import checkerboard, colour_table, rgb, to_grey
 from brats_viewer.segmentation.uncertainty import UNCERTAIN
 from brats_viewer.ui import theme
 from brats_viewer.ui.panes.layers import ImageLayer, LabelLayer
-
-if TYPE_CHECKING:
-    from brats_viewer.ui.panes.slice_pane import SlicePane
+from brats_viewer.ui.panes.showing import Showing
 
 _CURSOR_TABLE = colour_table({1: "#ffffff"}, 0.0)
 _BRAIN_TABLE = colour_table({1: theme.BRAIN}, 0.0)
@@ -27,7 +24,7 @@ _UNCERTAINTY_TABLE = np.array(
 class Picture:
     """`layers` are in the order of painting."""
 
-    def __init__(self, pane: "SlicePane") -> None:
+    def __init__(self, pane: Showing) -> None:
         self._pane = pane
         self.grey, self._fused, self._uncertainty = ImageLayer(), ImageLayer(), ImageLayer()
         self._brain, self._overlay, self._cursor = LabelLayer(), LabelLayer(), LabelLayer()
