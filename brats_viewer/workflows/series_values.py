@@ -8,7 +8,7 @@ from brats_viewer.features.series_values import region_values
 
 
 def report_values(case: Case, series: AcquiredSeries) -> None:
-    """Add each outlined region's values in `series` to the remarks of `case`. Its notes tell of any that is withheld."""
+    """Add each outlined region's values in `series` to the remarks of `case`. Its notes name any withheld."""
     if series.placing is Placing.UNCONFIRMED:
         case.notes += (f"The values of {series.title} are withheld: {series.placing}. Check it in the window.",)
         return
