@@ -14,19 +14,20 @@ from brats_viewer.runtime import display
 def main(words: list[str]) -> int:
     parser = patient_parser("demo", "Run a generated, synthetic patient through the real pipeline.")
     parser.add_argument("--out", metavar="DIR", type=Path, help="write the results here instead of opening the window")
-    parser.add_argument("--follow-up", action="store_true", help="write the comparison of a patient with four visits")
+    parser.add_argument("--follow-up", action="store_true", help="take a patient with four visits, and compare them")
     arguments = parser.parse_args(words)
-    if vars(arguments).pop("follow_up"):
-        _compare_visits(arguments.out or Path(tempfile.mkdtemp(prefix="brats-viewer-demo-")))
-        return 0
+    follow_up = vars(arguments).pop("follow_up")
     if arguments.out is None:
         obstacle = display.window_obstacle()
         if obstacle is None:
             from brats_viewer.ui.application import run
 
-            return run(chosen_model(arguments), demo=True)
+            return run(chosen_model(arguments), demo=True, follow_up=follow_up)
         print(f"{obstacle}\nWriting the report instead.", file=sys.stderr)
         arguments.out = Path(tempfile.mkdtemp(prefix="brats-viewer-demo-"))
+    if follow_up:
+        _compare_visits(arguments.out)
+        return 0
     from brats_viewer.demo import DEMO_CLINICAL, demo_folder
 
     with demo_folder() as folder:

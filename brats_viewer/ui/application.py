@@ -15,8 +15,14 @@ from brats_viewer.ui.window import MainWindow
 
 
 def run(
-    options: SegmentationOptions, patient: Path | None = None, choice: Choice = NO_CHOICE, *, demo: bool = False
+    options: SegmentationOptions,
+    patient: Path | None = None,
+    choice: Choice = NO_CHOICE,
+    *,
+    demo: bool = False,
+    follow_up: bool = False,
 ) -> int:
+    """With `demo` it opens the synthetic patient, who has four visits if `follow_up` is set too."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would swallow Ctrl+C; every edit is already on disk
     tune_interpreter()
     application = QApplication(["brats-viewer"])
@@ -26,6 +32,8 @@ def run(
     window = MainWindow(options)
     if patient:
         window.opener.open(patient, choice)
+    elif demo and follow_up:
+        window.opener.open_demo_visits()
     elif demo:
         window.opener.open_demo()
     window.show()

@@ -88,6 +88,11 @@ class Navigator:
     def go_to_lesion(self, lesion: Lesion) -> None:
         self._go_to(lesion.focus)
 
+    def go_to_point(self, point: Point) -> None:
+        """Or as near to it as the grid reaches."""
+        self.move_crosshair(point)
+        self._go_to(self._view.now.crosshair)
+
     def next_lesion(self) -> None:
         if (findings := self._workspace.results.findings) and findings.lesions:
             foci = [lesion.focus for lesion in findings.lesions]

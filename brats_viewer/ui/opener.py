@@ -17,6 +17,7 @@ from brats_viewer.intake.identify.series import Series
 from brats_viewer.intake.identify.survey import survey
 from brats_viewer.intake.prepare.overlay import Overlay
 from brats_viewer.intake.study import FailedAlignment
+from brats_viewer.intake.visits import FoundVisit
 from brats_viewer.runtime.progress import Progress
 from brats_viewer.store.catalogue import StoredCase
 from brats_viewer.ui.alignment import AlignmentDialog
@@ -24,12 +25,17 @@ from brats_viewer.ui.chooser import SequenceChooser, StudyChooser, thumbnails
 from brats_viewer.ui.label_chooser import ask_about_labels
 from brats_viewer.ui.worklist.prefetch import Prepared
 from brats_viewer.ui.workspace import Workspace
+from brats_viewer.workflows.demo_visits import load_demo_visits
+from brats_viewer.workflows.linking import latest_visit
 from brats_viewer.workflows.opening import load_realigned, load_stored_study, load_study
 
 
 class Opener:
+    """`opens_whole_patient` is set while the latest visit of a folder with several is being opened."""
+
     def __init__(self, window: QWidget, workspace: Workspace, may_leave: Callable[[], bool]) -> None:
         self._window, self._workspace, self._may_leave = window, workspace, may_leave
+        self.opens_whole_patient = False
         workspace.labels_in_question.connect(partial(ask_about_labels, window, workspace))
 
     def open(self, path: Path, choice: Choice = NO_CHOICE, prepared: Prepared | None = None) -> None:
@@ -48,6 +54,26 @@ class Opener:
 
     def open_demo(self) -> None:
         self._workspace.open(_load_demo, self._may_leave, self._tell)
+
+    def open_demo_visits(self) -> None:
+        self.open_study(load_demo_visits)
+
+    def open_study(self, load: Callable[[Progress], Study]) -> None:
+        """The one that `load` gives, on a job's thread and without questions."""
+        self._workspace.open(load, self._may_leave, self._tell)
+
+    def choose_other_study(self) -> None:
+        """Of those in the open study's folder."""
+        if case := self._workspace.case:
+            folder = case.study.folder
+            self._workspace.activity.interrupt(
+                "Looking through the files",
+                lambda progress: choose_study(survey(folder, progress), None),
+                lambda _: self._workspace.notices.told.emit("This folder holds no other study now."),
+                lambda error: (
+                    self._ask_for_study(folder, error) if isinstance(error, SeveralStudies) else self._tell(error)
+                ),
+            )
 
     def open_stored(self, case: StoredCase) -> None:
         if case.folder and _is_demo(case.folder):
@@ -105,11 +131,31 @@ class Opener:
     def _tell(self, error: Exception) -> None:
         self._workspace.notices.show_error(error, "The patient was not opened.")
 
+    def _ask_for_study(self, path: Path, question: SeveralStudies) -> None:
+        studies = StudyChooser(self._window, question)
+        studies.accepted.connect(lambda: self.open(path, Choice(studies.number())))
+        studies.open()
+
+    def _open_latest(self, path: Path, question: SeveralStudies, latest: FoundVisit | None) -> None:
+        if latest is None:
+            self._ask_for_study(path, question)
+            return
+        choice = Choice(latest.number)
+
+        def failed(error: Exception) -> None:
+            self.opens_whole_patient = False
+            self._ask_or_tell(path, choice, error)
+            if not isinstance(error, UnsureOfSequences | FailedAlignment):
+                self._ask_for_study(path, question)  # an earlier one may be usable
+
+        self.opens_whole_patient = True
+        load = partial(load_study, path, choice, call=self._workspace.worker.call)
+        self._workspace.open(load, self._may_leave, failed)
+
     def _ask_or_tell(self, path: Path, choice: Choice, error: Exception) -> None:
         if isinstance(error, SeveralStudies):
-            studies = StudyChooser(self._window, error)
-            studies.accepted.connect(lambda: self.open(path, Choice(studies.number())))
-            studies.open()
+            find, then = partial(latest_visit, path), partial(self._open_latest, path, error)
+            self._workspace.activity.interrupt("Looking for visits", find, then, self._tell)
         elif isinstance(error, FailedAlignment):
             self._ask_for_alignment(path, choice, error)
         elif isinstance(error, UnsureOfSequences):

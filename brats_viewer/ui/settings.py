@@ -33,7 +33,8 @@ class Settings:
     def restore(self, view: ViewState) -> None:
         defaults = {name: getattr(View(), name) for name in _REMEMBERED} | {"layout": Layout.GRID.value}
         stored: dict[str, Any] = {name: self._file.value(name, value, type(value)) for name, value in defaults.items()}
-        stored["layout"] = next((layout for layout in Layout if layout == stored["layout"]), Layout.GRID)
+        layouts = set(Layout) - {Layout.PRIOR}
+        stored["layout"] = next((layout for layout in layouts if layout == stored["layout"]), Layout.GRID)
         stored["channel"] = stored["channel"] if stored["channel"] in CHANNEL_TITLES else View().channel
         stored["tiles"] = usual_tiles(self.text("tiles").split("|"))
         stored["plane"] = Plane.__members__.get(self.text("plane"), Plane.AXIAL)

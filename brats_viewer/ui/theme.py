@@ -11,7 +11,7 @@ from brats_viewer.runtime.paths import RESOURCES
 BACKGROUND, SURFACE, FIELD, LINE = "#16181c", "#1e2126", "#2a2e35", "#383d46"
 TEXT, QUIET, FAINT, ACCENT, WARNING = "#e3e6ea", "#9ca4b0", "#626a76", "#6cb2f0", "#f2c069"
 CROSSHAIR, RULER, UNCERTAINTY = "#7a9fd0a8", "#f4f1a0", "#b77cff"
-BRAIN, DIAMETERS = "#7be0a0", "#ffffff"
+BRAIN, DIAMETERS, PRIOR = "#7be0a0", "#ffffff", "#d9b8ff"
 
 _STYLE = f"""
 QMenuBar, QStatusBar, QToolBar {{ background: {SURFACE}; border: none; }}
@@ -52,6 +52,16 @@ QToolTip {{ background: {FIELD}; color: {TEXT}; border: 1px solid {LINE}; }}
 [role="warning"] {{ color: {WARNING}; }}
 QLabel:disabled {{ color: {FAINT}; }}
 [role="sections"] {{ border: none; border-bottom: 1px solid {LINE}; }}
+[role="prior"] {{ background: {PRIOR}; }}
+[role="prior banner"] {{ color: black; font-weight: 600; }}
+[role="current"] {{ background: #26405a; }}
+[role="current banner"] {{ color: {TEXT}; font-weight: 600; }}
+QToolButton[role="visit"] {{ border-color: {LINE}; padding: 0 3px; }}
+QToolButton[role="prior visit"] {{ border-color: {PRIOR}; color: {PRIOR}; padding: 0 3px; }}
+QToolButton[role="new lesion"] {{ color: {WARNING}; font-weight: 600; }}
+QScrollBar[role="slim"] {{ background: transparent; height: 6px; }}
+QScrollBar[role="slim"]::handle {{ background: {FAINT}; border-radius: 3px; min-width: 30px; }}
+QScrollBar[role="slim"]::add-line, QScrollBar[role="slim"]::sub-line {{ width: 0; }}
 [role="drop"] {{ border: 2px dashed {LINE}; border-radius: 10px; }}
 [role="information"] {{ background: #1f3245; }}
 [role="caution"] {{ background: #4a3a14; }}

@@ -30,6 +30,7 @@ class Layout(StrEnum):
     SINGLE = "single"
     SEQUENCES = "sequences"
     VOLUME = "volume"
+    PRIOR = "prior"
 
 
 class Drawing(NamedTuple):

@@ -54,20 +54,22 @@ class Welcome(QWidget):
         column.setContentsMargins(20, 30, 20, 30)
         column.addWidget(self.headline, alignment=_CENTRE)
         column.addWidget(label("T1, T1c, T2 and FLAIR as DICOM, NIfTI, NRRD or MetaImage", "quiet"), alignment=_CENTRE)
-        row = QHBoxLayout()
-        row.addStretch()
-        for name, title, role in (
+        opening = (
             ("open", "Open patient…", "primary"),
             ("open_file", "Open a zip…", "primary"),
             ("worklist", "Open a cohort…", ""),
-            ("demo", "Try the synthetic demo", ""),
-        ):
-            button = styled(QPushButton(title), role)
-            button.clicked.connect(actions[name].trigger)
-            row.addWidget(button)
-        row.addStretch()
+        )
+        demos = (("demo", "Try the synthetic demo", ""), ("demo_visits", "Try the follow-up demo", ""))
         column.addSpacing(8)
-        column.addLayout(row)
+        for buttons in (opening, demos):
+            row = QHBoxLayout()
+            row.addStretch()
+            for name, title, role in buttons:
+                button = styled(QPushButton(title), role)
+                button.clicked.connect(actions[name].trigger)
+                row.addWidget(button)
+            row.addStretch()
+            column.addLayout(row)
         return frame
 
     def _recent_patients(self) -> QWidget:

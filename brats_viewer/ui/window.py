@@ -33,6 +33,7 @@ from brats_viewer.ui.report.reporting import Reporting
 from brats_viewer.ui.settings import Settings
 from brats_viewer.ui.stored_cases import StoredCases
 from brats_viewer.ui.tools.mode_strip import ModeStrip
+from brats_viewer.ui.visits.visits import Visits
 from brats_viewer.ui.welcome import Welcome
 from brats_viewer.ui.worklist.dock import Worklist
 
@@ -52,9 +53,11 @@ class MainWindow(QMainWindow):
             Worklist(workspace, self.opener, self.settings),
             StoredCases(self, workspace, self.opener),
         )
-        self.panes = PaneGrid(self.desk)
+        self.visits = Visits(self, self.desk, self.opener, self.settings, self._exports)
+        self.panes = PaneGrid(self.desk, self.visits.panes)
         self.menus: Menus = Menus(self, self.desk, self._action_table())
         self.panel: SidePanel = SidePanel(self.desk, self.menus.actions)
+        self.visits.finish(self.panel, self.menus.actions)
         self.welcome, self.status = Welcome(self.menus.actions), StatusBar(self.desk, self.menus)
         self.options_bar, self.tool_column = OptionsBar(self.desk, self.menus), ToolColumn(self.desk, self.menus)
         self.mode_strip, self._pages = ModeStrip(self.desk), QStackedWidget()
@@ -66,7 +69,8 @@ class MainWindow(QMainWindow):
         activity.changed.connect(lambda: self.welcome.show_activity(activity))
         self.desk.workspace.case_changed.connect(self._show_case)
         self.menus.menus["File"].aboutToShow.connect(self.stored_cases.refresh)
-        self.panes.menu_requested.connect(partial(show_context_menu, self.menus))
+        for panes in (self.panes, self.visits.panes.current):
+            panes.menu_requested.connect(partial(show_context_menu, self.menus))
         self.worklist.changed.connect(self.desk.schedule_redraw)
         self.setAcceptDrops(True)
         if not self.restoreGeometry(self.settings.geometry):
@@ -90,10 +94,15 @@ class MainWindow(QMainWindow):
             "Tools": list(tools_menu(desk)),
             "View": [*view_menu(desk), *series_actions(self, desk)],
             "Overlay": list(overlay_menu(desk)),
-            "Measure": [*measure_menu(desk, lambda: self.panel, self._exports), *value_actions(self, desk)],
+            "Measure": [*measure_menu(desk, self._shown_panel, self._exports), *value_actions(self, desk)],
+            "Follow-up": list(self.visits.menu()),
             "Model": list(model_menu(self, workspace, self.settings)),
             "Help": list(help_menu(self, lambda: self.menus.shortcuts())),
         }
+
+    def _shown_panel(self) -> SidePanel:
+        self.visits.tabs.setCurrentWidget(self.panel)
+        return self.panel
 
     def _assemble(self) -> None:
         images, central = QWidget(), QWidget()
@@ -102,9 +111,10 @@ class MainWindow(QMainWindow):
         column, row = QVBoxLayout(images), QHBoxLayout(central)
         column.addWidget(NoticeBar(self.desk.workspace.notices))
         column.addWidget(self.mode_strip)
+        column.addWidget(self.visits.timeline)
         column.addWidget(self._pages, 1)
         row.addWidget(images, 1)
-        row.addWidget(self.panel)
+        row.addWidget(self.visits.tabs)
         for layout in (column, row):
             layout.setContentsMargins(0, 0, 0, 0)
             layout.setSpacing(0)
@@ -132,7 +142,7 @@ class MainWindow(QMainWindow):
         case = self.desk.workspace.case
         self.setWindowTitle(f"{case.study.patient_id} – BraTS Viewer" if case else "BraTS Viewer")
         self._pages.setCurrentWidget(self.panes if case else self.welcome)
-        for part in (self.panel, self.options_bar, self.tool_column):
+        for part in (self.visits.tabs, self.options_bar, self.tool_column):
             part.setVisible(case is not None)
         self.panes.setFocus()
         if case is None:

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QDialogButtonBox, QFileDialog
 
 from brats_viewer import Plane, Sequence
 from brats_viewer.ui.chooser import SequenceChooser, StudyChooser
+from brats_viewer.ui.visits.link_dialog import LinkDialog
 from tests.dicom_files import write_study
 from tests.patients import pdf_pages
 from tests.test_examinations import t1c_apart
@@ -43,16 +44,19 @@ def test_the_user_assigns_unnamed_series_once(driver, patient, tmp_path):
     assert driver.workspace.case.study.series[Sequence.T2] == "scan0.nii.gz"
 
 
-def test_a_zip_with_two_dates_offers_the_choice(driver, tmp_path):
+def test_a_zip_with_two_dates_opens_the_latest_and_offers_the_other(driver, tmp_path):
     write_study(tmp_path / "dicom", enhanced=True)
     write_study(tmp_path / "dicom", enhanced=True, seed=1, StudyDate="20250101", PatientAge="059Y")
     driver.drop(shutil.make_archive(tmp_path / "scans", "zip", tmp_path / "dicom"))
-    chooser = asked(driver, StudyChooser)
-    chooser.studies.setCurrentRow(1)
-    chooser.accept()
-    driver.wait(lambda: driver.workspace.case)
+    asked(driver, LinkDialog).reject()
     form = driver.panel.patient
     assert (form.name.text(), form.age.text(), form.about.text()) == ("Müller, Zoë", "59", "female · 2025-01-01")
+    driver.window.menus.actions["other_study"].trigger()
+    chooser = asked(driver, StudyChooser)
+    chooser.studies.setCurrentRow(0)
+    chooser.accept()
+    driver.wait(lambda: driver.workspace.case.study.number == 1)
+    assert "2025-01-01" not in form.about.text()
 
 
 def test_a_zip_is_chosen_on_the_start_screen_and_its_examinations_are_joined(driver, tmp_path):

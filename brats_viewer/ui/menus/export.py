@@ -56,7 +56,8 @@ def export_menu(desk: Desk, exports: ExportDialogs, panes: PaneGrid) -> Menu:
 
 def _active_pane(desk: Desk, panes: PaneGrid) -> QWidget:
     view = desk.view.now
-    return {Layout.VOLUME: panes.volume, Layout.SEQUENCES: panes}.get(view.layout, panes.planes[view.plane])
+    whole = {Layout.VOLUME: panes.volume, Layout.SEQUENCES: panes, Layout.PRIOR: panes.with_prior}
+    return whole.get(view.layout, panes.planes[view.plane])
 
 
 def _export_picture(exports: ExportDialogs, pane: QWidget) -> None:

@@ -28,6 +28,7 @@ def opening_actions(parent: QWidget, workspace: Workspace, opener: Opener, workl
         always,
     )
     yield Action("demo", "Open the demo", opener.open_demo, enabled=always)
+    yield Action("demo_visits", "Open the follow-up demo", opener.open_demo_visits, enabled=always)
     yield SEPARATOR
     yield Action(
         "worklist",

@@ -16,9 +16,10 @@ from brats_viewer.ui.view import Layout
 class PaneGrid(QWidget):
     menu_requested = Signal(object, QPoint)
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, with_prior: QWidget) -> None:
+        """`with_prior` fills the layout that shows two visits."""
         super().__init__()
-        self._desk = desk
+        self._desk, self.with_prior = desk, with_prior
         source = Source(desk)
         self.planes = {plane: SlicePane(desk, plane=plane, source=source) for plane in Plane}
         self.sequences = {each: SlicePane(desk, tile=tile, source=source) for tile, each in enumerate(Sequence)}
@@ -29,7 +30,7 @@ class PaneGrid(QWidget):
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setSpacing(2)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        widgets: list[QWidget] = [*self._slices, self.volume]
+        widgets: list[QWidget] = [*self._slices, self.volume, with_prior]
         for widget in widgets:
             widget.setParent(self)
             widget.hide()
@@ -46,6 +47,7 @@ class PaneGrid(QWidget):
             Layout.SINGLE: [self.planes[view.plane]],
             Layout.SEQUENCES: list(self.sequences.values()),
             Layout.VOLUME: [self.volume],
+            Layout.PRIOR: [self.with_prior],
         }
         if layouts[view.layout] != self._shown:
             self._arrange(layouts[view.layout])

@@ -101,7 +101,8 @@ class Source:
         if study is None:
             return []
         patient = Caption(study.patient_id, theme.WARNING if study.synthetic else theme.QUIET)
-        return [patient, Caption(study.date)] if study.date else [patient]
+        date = self.desk.visit_date or study.date
+        return [patient, Caption(date)] if date else [patient]
 
     def notes(self, title: str) -> list[Caption]:
         """For the top left corner, under the slice's number. `title` is the channel's."""
