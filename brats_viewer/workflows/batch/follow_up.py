@@ -18,12 +18,12 @@ from brats_viewer.runtime.stopwatch import Stopwatch
 from brats_viewer.store.catalogue import find_case
 from brats_viewer.store.patients import patient_of
 from brats_viewer.workflows.batch.response_row import response_row
-from brats_viewer.workflows.batch.task import Outcome, Task
+from brats_viewer.workflows.batch.task import Task, TaskOutcome
 from brats_viewer.workflows.comparing import VisitSeries
 from brats_viewer.workflows.follow_up_entries import is_after_surgery
 from brats_viewer.workflows.opening import load_study
 
-AnalyseVisit = Callable[[Study, Clinical, Stopwatch, bool], tuple[Results, Outcome] | None]
+AnalyseVisit = Callable[[Study, Clinical, Stopwatch, bool], tuple[Results, TaskOutcome] | None]
 
 
 def dated_visits(place: Path) -> list[FoundVisit] | None:
@@ -35,7 +35,7 @@ def dated_visits(place: Path) -> list[FoundVisit] | None:
     return visits if len({visit.date for visit in visits} - {None}) == len(visits) else None
 
 
-def analyse_visits(task: Task, found: list[FoundVisit], analyse: AnalyseVisit, has_store: bool) -> Outcome | None:
+def analyse_visits(task: Task, found: list[FoundVisit], analyse: AnalyseVisit, has_store: bool) -> TaskOutcome | None:
     """The files of each visit go into `visit-1` and so on. None where `analyse` answers None for any.
 
     With `has_store`, what the reader entered and signed in the window for these visits is used.
@@ -70,7 +70,7 @@ def analyse_visits(task: Task, found: list[FoundVisit], analyse: AnalyseVisit, h
         for row in outcome.lesion_rows:
             track = comparison.track_of(patient.keys[index], int(str(row["lesion"])))
             lesion_rows.append(row | {"visit": index + 1, "tracked_lesion": track and track.id})
-    return Outcome([outcome.fingerprints[0] for outcome in outcomes], files, rows, lesion_rows)
+    return TaskOutcome([outcome.fingerprints[0] for outcome in outcomes], files, rows, lesion_rows)
 
 
 def _as_entered(patient: Patient, record: Patient | None, method: str | None) -> Patient:

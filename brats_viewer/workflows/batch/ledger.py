@@ -23,7 +23,7 @@ from brats_viewer.store.database import StoreError
 from brats_viewer.store.patients import patient_of
 from brats_viewer.tables.writer import csv_bytes
 from brats_viewer.workflows.batch.pseudonyms import pseudonym
-from brats_viewer.workflows.batch.task import BatchOptions, Outcome, Task
+from brats_viewer.workflows.batch.task import BatchOptions, Task, TaskOutcome
 
 FORMAT_VERSION = 1
 TABLE, LESION_TABLE = TABLES = ("cohort.csv", "lesions.csv")
@@ -98,7 +98,7 @@ class Ledger:
             and all((folder / name).exists() for name in record["files"])
         )
 
-    def enter(self, task: Task, inputs: str, outcome: Outcome) -> None:
+    def enter(self, task: Task, inputs: str, outcome: TaskOutcome) -> None:
         record = {
             "format_version": FORMAT_VERSION,
             "inputs": inputs,

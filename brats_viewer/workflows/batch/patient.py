@@ -20,14 +20,14 @@ from brats_viewer.survival.estimate import Withheld
 from brats_viewer.workflows.batch.follow_up import analyse_visits, dated_visits
 from brats_viewer.workflows.batch.response_row import NO_RESPONSE
 from brats_viewer.workflows.batch.row import lesion_rows, result_row
-from brats_viewer.workflows.batch.task import Outcome, Task
+from brats_viewer.workflows.batch.task import Task, TaskOutcome
 from brats_viewer.workflows.opening import load_study
 from brats_viewer.workflows.preparing import Entries, Stored, prepared_case
 
 _FOLLOW_UP = "This is a follow-up visit, and the survival models hold only for the scan at diagnosis."
 
 
-def analyse(task: Task, stored_elsewhere: Collection[str] | None = None) -> Outcome | None:
+def analyse(task: Task, stored_elsewhere: Collection[str] | None = None) -> TaskOutcome | None:
     """A cluster's worker gets the fingerprints of the user's stored cases, and answers None for such a patient."""
     if task.options.version != __version__:
         raise InputError(f"The worker has BraTS Viewer {__version__}, not {task.options.version}.")
@@ -51,7 +51,7 @@ def _analyse_visit(
     clinical: Clinical,
     stopwatch: Stopwatch,
     is_follow_up: bool,
-) -> tuple[Results, Outcome] | None:
+) -> tuple[Results, TaskOutcome] | None:
     if study.fingerprint in (stored_elsewhere or ()):
         return None
     stored = Stored.READERS_WORK if stored_elsewhere is None else Stored.NOT_HERE
@@ -66,7 +66,7 @@ def _analyse_visit(
         shown = replace(shown, survival=Withheld(_FOLLOW_UP))
     files = result_files(shown, task.options.style, stopwatch, own)
     lesions = [{"visit": 1, "tracked_lesion": row["lesion"], **row} for row in lesion_rows(shown)]
-    return results, Outcome([study.fingerprint], files, [_with_response_columns(result_row(shown))], lesions)
+    return results, TaskOutcome([study.fingerprint], files, [_with_response_columns(result_row(shown))], lesions)
 
 
 def _with_response_columns(row: dict[str, object]) -> dict[str, object]:

@@ -8,11 +8,20 @@ from brats_viewer.runtime.cores import usable_cores
 from brats_viewer.runtime.memory import memory_gb
 from brats_viewer.runtime.pool import Pool
 from brats_viewer.store.catalogue import StoredCase
-from brats_viewer.workflows.batch.task import Outcome, Task, analyse_here
+from brats_viewer.workflows.batch.task import Task, TaskOutcome
 
 _GB_PER_JOB = 3
 _MOST_DEFAULT_JOBS = 8
 _CONNECT_SECONDS = 10
+
+
+def analyse_here(task: Task) -> TaskOutcome:
+    """For a helper process, so that the batch's own process need not load the slow libraries."""
+    from brats_viewer.workflows.batch.patient import analyse
+
+    outcome = analyse(task)
+    assert outcome
+    return outcome
 
 
 class LocalRunner:
@@ -22,7 +31,7 @@ class LocalRunner:
         self.slots = jobs or max(min(usable_cores(), int(memory_gb() / _GB_PER_JOB), _MOST_DEFAULT_JOBS), 1)
         self._pool = Pool(self.slots)
 
-    def analyse(self, task: Task) -> Outcome:
+    def analyse(self, task: Task) -> TaskOutcome:
         return self._pool.call(analyse_here, task)
 
     def close(self) -> None:
@@ -47,7 +56,7 @@ class ClusterRunner:
         self._folders = {case.folder for case in stored}
         self._local = LocalRunner(jobs)
 
-    def analyse(self, task: Task) -> Outcome:
+    def analyse(self, task: Task) -> TaskOutcome:
         from brats_viewer.workflows.batch.patient import analyse
 
         if task.place.resolve() in self._folders:

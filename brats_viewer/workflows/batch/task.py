@@ -41,19 +41,10 @@ class Task(NamedTuple):
     treatments: tuple[Treatment, ...] = ()
 
 
-class Outcome(NamedTuple):
+class TaskOutcome(NamedTuple):
     """The files travel back as bytes, so only one process ever writes. Each visit has a fingerprint and a row."""
 
     fingerprints: list[str]
     files: dict[str, bytes]
     rows: list[dict[str, object]]
     lesion_rows: list[dict[str, object]]
-
-
-def analyse_here(task: Task) -> Outcome:
-    """For a helper process, so that the batch's own process need not load the slow libraries."""
-    from brats_viewer.workflows.batch.patient import analyse
-
-    outcome = analyse(task)
-    assert outcome
-    return outcome
