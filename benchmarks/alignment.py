@@ -28,6 +28,15 @@ CHANGES = ("moved", "cavity", "grown")
 SCANNED_TWICE = {"BraTS-SSA-00076-000": "BraTS-SSA-00081-000", "BraTS-SSA-00115-000": "BraTS-SSA-00121-000"}
 
 
+def random_move(centre: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """4x4, from the voxels of a head that has turned by 15° about `centre` and shifted by 15 mm, back to its own."""
+    axis, shift = (each / np.linalg.norm(each) for each in random.normal(size=(2, 3)))
+    back = np.eye(4)
+    back[:3, :3] = Rotation.from_rotvec(15 * axis, degrees=True).as_matrix()
+    back[:3, 3] = centre - back[:3, :3] @ (centre + 15 * shift)
+    return back
+
+
 def later_visit(study: Study, labels: np.ndarray, change: str, random: np.random.Generator) -> tuple[Study, np.ndarray]:
     """The T1c of `study` turned by 15° and shifted by 15 mm, with other shading and noise; and the way back, 4x4.
 
@@ -41,10 +50,7 @@ def later_visit(study: Study, labels: np.ndarray, change: str, random: np.random
         middle = np.argwhere(core).mean(axis=0)
         enlarged = [ndimage.affine_transform(each, [2 / 3] * 3, middle / 3, order=0) for each in (image, labels)]
         image = np.where((enlarged[1] > 0) & study.brain, enlarged[0], image)
-    axis, shift = (each / np.linalg.norm(each) for each in random.normal(size=(2, 3)))
-    back, centre = np.eye(4), np.argwhere(study.brain[::4, ::4, ::4]).mean(axis=0) * 4
-    back[:3, :3] = Rotation.from_rotvec(15 * axis, degrees=True).as_matrix()
-    back[:3, 3] = centre - back[:3, :3] @ (centre + 15 * shift)
+    back = random_move(np.argwhere(study.brain[::4, ::4, ::4]).mean(axis=0) * 4, random)
     brain = ndimage.affine_transform(study.brain, back, order=0)
     shading = 1.3 * np.exp(np.linspace(-0.15, 0.15, image.shape[1], dtype=np.float32))[:, None]
     noise = 0.03 * typical * random.standard_normal(image.shape, np.float32)

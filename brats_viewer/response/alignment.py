@@ -21,6 +21,7 @@ LEAST_LIKENESS = 0.28
 SURE_LIKENESS = 0.4
 """Between those of different people and of real follow-ups in the training pack; see docs/validation.md."""
 
+_BEYOND_A_MIRROR = 0.5  # a head is somewhat like its own mirror image, but less than this
 _MARGIN_CELLS = 6
 _MOST_STEPS = 30
 _FINE_SAMPLES = 20_000
@@ -33,7 +34,7 @@ class HeadsDiffer(InputError):
     """Two studies are not of one head, or cannot be shown to be."""
 
 
-class Fit(NamedTuple):
+class HeadFit(NamedTuple):
     """`transform` is 4x4, from the moving study's RAS millimetres to the fixed one's.
 
     `likeness` is the correlation of the brains' fine structure once they are aligned.
@@ -51,16 +52,21 @@ class Head(NamedTuple):
     affine: np.ndarray
 
 
-def align_visits(fixed: Study, moving: Study, progress: Progress = no_progress, call: Caller = call_here) -> Fit:
+def align_visits(fixed: Study, moving: Study, progress: Progress = no_progress, call: Caller = call_here) -> HeadFit:
     """Align `moving` with `fixed`; `call` runs the search, here or in a helper process.
 
     Raises `HeadsDiffer` when the heads do not match.
     """
-    fit = call(fit_heads, *heads_of(fixed, moving), progress=progress)
+    target, source = heads_of(fixed, moving)
+    fit = call(fit_heads, target, source, progress=progress)
+    if fit.likeness < _BEYOND_A_MIRROR:
+        mirrored = source._replace(affine=np.diag([-1.0, 1, 1, 1]) @ source.affine)
+        if call(fit_heads, target, mirrored, 1, progress=progress).likeness > max(fit.likeness, LEAST_LIKENESS):
+            raise HeadsDiffer("The heads match best with one mirrored: one study has left and right swapped.")
     if fit.likeness < LEAST_LIKENESS:
         raise HeadsDiffer(
             f"The heads do not match (likeness {max(fit.likeness, 0):.2f}, where {LEAST_LIKENESS} is the least). "
-            "These are different patients, or one study is mirrored or too poor to align."
+            "These are different patients, or one study is too poor to align."
         )
     return fit
 
@@ -74,12 +80,12 @@ def heads_of(fixed: Study, moving: Study) -> tuple[Head, Head]:
     raise HeadsDiffer("The two visits have no sequence in common, so their heads cannot be compared.")
 
 
-def fit_heads(fixed: Head, moving: Head, progress: Progress = no_progress) -> Fit:
-    """The best fit, however poor. Further starts are tried only while it is in doubt."""
+def fit_heads(fixed: Head, moving: Head, tries: int | None = None, progress: Progress = no_progress) -> HeadFit:
+    """The best fit, however poor. Further starts, up to `tries`, are tried only while it is in doubt."""
     progress("Aligning the visits", 0.5)
     target, source = _Pyramid(fixed), _Pyramid(moving)
-    best = Fit(np.eye(4), -1.0)
-    for start, from_form in _starts(target, source):
+    best = HeadFit(np.eye(4), -1.0)
+    for start, from_form in _starts(target, source)[:tries]:
         to_moving = start
         if from_form:
             to_moving = _refined(to_moving, target.rough_samples, source.rough, 0.1)
@@ -87,7 +93,7 @@ def fit_heads(fixed: Head, moving: Head, progress: Progress = no_progress) -> Fi
         to_moving = _refined(to_moving, target.fine_samples, source.fine, 0.005)
         likeness = _likeness(to_moving, target.fine_samples, source.fine)
         if likeness > best.likeness:
-            best = Fit(np.linalg.inv(to_moving), round(likeness, 3))
+            best = HeadFit(np.linalg.inv(to_moving), round(likeness, 3))
         if best.likeness >= SURE_LIKENESS:
             break
     return best
@@ -115,7 +121,7 @@ def _halved(array: np.ndarray) -> np.ndarray:
     return array / 8
 
 
-class _Level(NamedTuple):
+class _PyramidLevel(NamedTuple):
     """`usable` marks the voxels whose `values` can be compared; None is all of them."""
 
     values: np.ndarray
@@ -146,15 +152,15 @@ class _Pyramid:
         return (self._coarse.affine @ [*np.argwhere(form >= form.max() / 2).mean(axis=0), 1])[:3]
 
     @cached_property
-    def rough(self) -> _Level:
-        return _Level(_blurred(self._coarse.image, 1.2), None, self._coarse.affine)
+    def rough(self) -> _PyramidLevel:
+        return _PyramidLevel(_blurred(self._coarse.image, 1.2), None, self._coarse.affine)
 
     @cached_property
-    def middle(self) -> _Level:
+    def middle(self) -> _PyramidLevel:
         return _detail(self._coarse, 0.7, 5)
 
     @cached_property
-    def fine(self) -> _Level:
+    def fine(self) -> _PyramidLevel:
         return _detail(self.head, 0.6, 5)
 
     @cached_property
@@ -169,7 +175,7 @@ class _Pyramid:
     def fine_samples(self) -> _Samples:
         return self._sampled(self.fine, self.fine.usable, _FINE_SAMPLES)
 
-    def _sampled(self, level: _Level, where: np.ndarray | None, most: int) -> _Samples:
+    def _sampled(self, level: _PyramidLevel, where: np.ndarray | None, most: int) -> _Samples:
         inner = (slice(1, -1),) * 3
         places = np.flatnonzero(np.pad(np.asarray(where)[inner], 1))
         if places.size > most:
@@ -190,14 +196,14 @@ def _blurred(image: np.ndarray, sigma: float) -> np.ndarray:
     return ndimage.gaussian_filter(image, sigma, mode="constant", truncate=2.5)
 
 
-def _detail(head: Head, blur: float, window: int) -> _Level:
+def _detail(head: Head, blur: float, window: int) -> _PyramidLevel:
     """The brain over its local mean. Its surface is left out: no two skull strippings agree on it."""
     from scipy import ndimage
 
     form = _blurred(head.form, blur)
     image = _blurred(head.image, blur) / (form + 1e-3)
     mean = ndimage.uniform_filter(head.image, window) / (ndimage.uniform_filter(head.form, window) + 1e-3)
-    return _Level((image - mean) / (mean + 0.2), form > 0.97, head.affine)
+    return _PyramidLevel((image - mean) / (mean + 0.2), form > 0.97, head.affine)
 
 
 def _starts(target: _Pyramid, source: _Pyramid) -> list[tuple[np.ndarray, bool]]:
@@ -221,7 +227,7 @@ def _rigid(amounts: np.ndarray, centre: np.ndarray) -> np.ndarray:
     return transform
 
 
-def _values_at(level: _Level, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _values_at(level: _PyramidLevel, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """And which of them are usable."""
     from scipy import ndimage
 
@@ -233,8 +239,8 @@ def _values_at(level: _Level, points: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return values, level.usable.ravel()[nearest]
 
 
-def _refined(to_moving: np.ndarray, samples: _Samples, level: _Level, settled_mm: float) -> np.ndarray:
-    """Inverse compositional Gauss-Newton steps with Cauchy's weights, until one moves less than `settled_mm`."""
+def _refined(to_moving: np.ndarray, samples: _Samples, level: _PyramidLevel, settled_mm: float) -> np.ndarray:
+    """Inverse compositional Gauss-Newton steps with Geman-McClure weights, until one is under `settled_mm`."""
     for _ in range(_MOST_STEPS):
         values, usable = _values_at(level, to_moving @ samples.points)
         if np.count_nonzero(usable) < 100:
@@ -242,8 +248,8 @@ def _refined(to_moving: np.ndarray, samples: _Samples, level: _Level, settled_mm
         # Scanners differ in contrast.
         gain = np.abs(samples.values[usable]).mean() / (np.abs(values[usable]).mean() + 1e-9)
         residuals = values * gain - samples.values
-        scale = 3.5 * np.median(np.abs(residuals[usable][::4])) + 1e-4
-        weighted = samples.slopes * (usable / (1 + np.square(residuals / scale)))
+        scale = 5 * np.median(np.abs(residuals[usable][::4])) + 1e-4
+        weighted = samples.slopes * (usable / np.square(1 + np.square(residuals / scale)))
         amounts = np.linalg.lstsq(weighted @ samples.slopes.T, weighted @ residuals)[0]
         to_moving = to_moving @ _rigid(-amounts, samples.centre)
         if np.linalg.norm(amounts[:3]) + 70 * np.linalg.norm(amounts[3:]) < settled_mm:
@@ -251,7 +257,7 @@ def _refined(to_moving: np.ndarray, samples: _Samples, level: _Level, settled_mm
     return to_moving
 
 
-def _likeness(to_moving: np.ndarray, samples: _Samples, level: _Level) -> float:
+def _likeness(to_moving: np.ndarray, samples: _Samples, level: _PyramidLevel) -> float:
     """Strong edges are capped, so that the ventricles, which all heads share, weigh no more than the folds."""
     values, usable = _values_at(level, to_moving @ samples.points)
     if np.count_nonzero(usable) < max(100, usable.size // 10):
