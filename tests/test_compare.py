@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -16,7 +17,7 @@ from brats_viewer.response.alignment import HeadsDiffer, align_visits
 from brats_viewer.response.overlay import AlignedPrior
 from brats_viewer.training.segmentation.pack import read_packed
 from brats_viewer.workflows.batch import runners
-from brats_viewer.workflows.batch.task import analyse_here
+from brats_viewer.workflows.follow_up_entries import parse_day
 from brats_viewer.workflows.visits import outline_visit
 from tests.patients import pdf_pages, read
 from tests.response_cases import responses
@@ -85,7 +86,10 @@ def test_from_python_dated_visits_are_put_in_order(parent):
         ("a b", [], "--dates"),
         ("a b", ["--dates", "2025-01-10"], "2 visits, but --dates has 1"),
         ("a b", ["--dates", "2025-03-10,2025-01-10"], "oldest first"),
-        ("a b", ["--dates", "2025-01-10,03/04/2025"], "not a date"),
+        ("a b", ["--dates", "2025-01-10,03/04/2025"], "could be 2025-03-04 or 2025-04-03"),
+        ("a b", ["--dates", "2025-01-10,2025-02-30"], "not a date"),
+        ("a b", ["--dates", "2025-01-10,28/03/25"], "not a date"),
+        ("cohort/anna/2025-03-10 cohort/anna/2025-01-10", ["--dates", "2025-01-10,2025-03-10"], "are dated 2025-03-10"),
         ("a b", ["--dates", "2025-01-10,2025-03-10", "--steroids", "4,nan"], "not plausible"),
         ("a b", ["--dates", "2025-01-10,2025-03-10", "--status", "fine,stable"], "not one of"),
         ("a b", ["--dates", "2025-01-10,2025-03-10", "--baseline", "2025-02-10"], "none on"),
@@ -100,6 +104,13 @@ def test_bad_input_is_named_and_nothing_is_written(parent, tmp_path, capsys, vis
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize(
+    "text", ["20250328", "2025/3/28", " 2025-03-28T09:30 ", "28.03.2025", "3/28/2025", "28-Mar-2025", "March 28, 2025"]
+)
+def test_a_date_with_one_meaning_is_read_in_any_spelling(text):
+    assert str(parse_day(text, "--dates")) == "2025-03-28"
+
+
 def test_a_prior_is_shown_where_the_current_study_has_the_same_anatomy(parent):
     prior, current = (bv.load_study(folder) for folder in folders(parent)[:2])
     aligned = AlignedPrior(prior, current, align_visits(current, prior).transform)
@@ -110,8 +121,15 @@ def test_a_prior_is_shown_where_the_current_study_has_the_same_anatomy(parent):
     assert aligned.cut(bv.Sequence.T1C, Plane.CORONAL, 30) == pytest.approx(Plane.CORONAL.cut(whole, 30), abs=0.5)
 
 
+def test_a_mirrored_visit_is_refused(parent):
+    prior, current = (bv.load_study(folder) for folder in folders(parent)[:2])
+    flipped = {sequence: replace(scan, array=scan.array[::-1]) for sequence, scan in current.scans.items()}
+    with pytest.raises(HeadsDiffer, match="left and right swapped"):
+        align_visits(prior, replace(current, scans=flipped))
+
+
 def test_a_batch_has_a_row_for_each_visit(parent, tmp_path, monkeypatch):
-    monkeypatch.setattr(runners.LocalRunner, "analyse", lambda _, task: analyse_here(task))
+    monkeypatch.setattr(runners.LocalRunner, "analyse", lambda _, task: runners.analyse_here(task))
     cohort = shutil.copytree(parent / "cohort", tmp_path / "cohort")
     shutil.rmtree(cohort / "anna" / DATES[0])
     shutil.copytree(parent / "stranger", cohort / "bert")

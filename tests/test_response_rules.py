@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from brats_viewer.case.patient import Condition, Method, Mode, ResponseClass, Status
+from brats_viewer.case.summary import Measure
 from brats_viewer.core.labels import TumourVolumes
 from brats_viewer.core.lesion_edits import Extent
 from brats_viewer.response.burden import REPEATABILITY, percent
@@ -114,6 +115,17 @@ def test_the_diameters_of_a_thin_rim_are_never_a_burden():
     assert classes(judged([150, rim])) == "-"
     assert classes(judged([150, rim], method=VOLUME)) == "SD"
     assert classes(judged(others=[[rim, (12, 11)]])) == "PD"
+
+
+def test_a_nodule_that_has_shrunk_to_a_cavity_s_lining_is_not_gone():
+    lining = Measure(volume_ml=2)
+    assert classes(judged([400, lining, (6, 6), (10, 10)])) == "PR PR PD"
+
+
+def test_diameters_that_the_volume_does_not_bear_out_are_questioned():
+    (jumped,), (grown,) = judged([1000, replace(measure(1300), volume_ml=1020)]), judged([1000, 1300])
+    assert said(jumped, "check the diameters")
+    assert not said(grown, "check the diameters")
 
 
 @pytest.mark.parametrize(("days", "expected"), [(27, "PR? PR?"), (28, "PR PR")])

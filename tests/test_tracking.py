@@ -92,7 +92,7 @@ def test_the_baseline_s_targets_stay_the_targets():
 
 def test_the_table_has_the_changes_from_baseline_nadir_and_last_visit():
     (row,) = lesion_rows(compared(one(20), one(10), one(11), one(15)), 3)
-    assert row[3:9] == ("Target", "30 × 30 mm", "14.1 mL", "−44%", "+125%", "+86%")
+    assert row[3:9] == ("Target", "30.0 × 30.0 mm", "14.1 mL", "−44%", "+125%", "+86%")
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from brats_viewer.core.lesion_edits import Extent
 from brats_viewer.export.report.comparison import comparison_pdf
 from brats_viewer.export.report.style import PLAIN_STYLE, ReportStyle
 from brats_viewer.response.comparison import ComparedVisit, Comparison
-from brats_viewer.response.tracking import Appearance, Track
+from brats_viewer.response.tracking import Track, TrackedLesion
 from brats_viewer.text import response as response_text
 from brats_viewer.text.results import RESEARCH_ONLY
 
@@ -134,14 +134,14 @@ def _response(comparison: Comparison, compared: ComparedVisit) -> Json | None:
 def _lesion(comparison: Comparison, track: Track) -> Json:
     """Each list has an entry for every visit, which is null where the visit does not show that."""
 
-    def listed(read: Callable[[Appearance], object], extent: Extent | None = None) -> list[object]:
+    def listed(read: Callable[[TrackedLesion], object], extent: Extent | None = None) -> list[object]:
         shown = (each.summary for each in comparison.visits)
         return [
             read(appearance) if appearance and it and it.outlined and extent in (None, *it.thickness_mm) else None
             for appearance, it in zip(track.appearances, shown, strict=True)
         ]
 
-    def diameters(appearance: Appearance, extent: Extent) -> tuple[float, float] | None:
+    def diameters(appearance: TrackedLesion, extent: Extent) -> tuple[float, float] | None:
         measure = appearance.measure(extent)
         return measure.diameters_mm if measure.product_mm2 and not measure.thin_rim else None
 

@@ -20,6 +20,7 @@ class Limits(NamedTuple):
 LIMITS = {Method.PRODUCTS: Limits(0.25, -0.50, -0.25), Method.VOLUME: Limits(0.40, -0.65, -0.40)}
 LEAST_GROWTH_MM = 5
 """In both diameters, for a lesion that was not measurable to count."""
+_SAME_VOLUME = 0.1
 
 REPEATABILITY: dict[tuple[Extent, Method], float] = {}
 """How far two measurements of one unchanged tumour can differ; see docs/validation.md."""
@@ -67,7 +68,7 @@ class Burden:
         return change(self.now, self.nadir)
 
 
-class Reading(NamedTuple):
+class ExtentReading(NamedTuple):
     """`category` is None where it cannot be judged. `new` are the measurable lesions that were not there before.
 
     `reasons` are about the sum, and `remarks` about single lesions beside it.
@@ -122,7 +123,7 @@ def amount(size: float, method: Method) -> str:
 
 def read_extent(
     courses: Sequence[Course], visit: int, reference: Reference, extent: Extent, method: Method, any_new_counts: bool
-) -> Reading:
+) -> ExtentReading:
     """Class the `extent` of the lesions in `courses` at `visit`. Progression is tested first.
 
     With `any_new_counts`, as after a complete response, a new lesion need not be measurable to be progression.
@@ -138,14 +139,36 @@ def read_extent(
     )
     if small_new:
         meaning = "progression, as nothing enhanced before" if any_new_counts else "only followed"
-        reasons += [f"Lesion {each} is new and not measurable: {meaning}." for each in sorted(small_new)]
+        named = ", ".join(map(str, sorted(small_new)))
+        subject = f"Lesions {named} are" if len(small_new) > 1 else f"Lesion {named} is"
+        reasons.append(f"{subject} new and not measurable: {meaning}.")
     if new or (small_new and any_new_counts):
-        return Reading(ResponseClass.PD, burden, _figures(burden, extent, method), reasons, new)
-    remaining = [course.id for course in others if course.measures[visit].is_present]
-    category, verdict = _by_the_sum(burden, bool(remaining), extent, method)
-    return Reading(
-        category, burden, [*_figures(burden, extent, method), verdict, *_noise(burden, extent, method)], reasons
-    )
+        return ExtentReading(ResponseClass.PD, burden, _figures(burden, extent, method), reasons, new)
+    summed = [course for course in courses if course.id in reference.followed | grown]
+    is_clear = not any(course.measures[visit].is_present for course in courses)
+    category, verdict = _by_the_sum(burden, is_clear, _can_regrow(summed, visit, reference, method), extent, method)
+    cautions = _noise(burden, extent, method) + _against_volume(summed, visit, reference, category, method)
+    return ExtentReading(category, burden, [*_figures(burden, extent, method), verdict, *cautions], reasons)
+
+
+def _can_regrow(summed: Sequence[Course], visit: int, reference: Reference, method: Method) -> bool:
+    """Whether growth from a sum of zero counts. A rim without a nodule has that sum too, though it is not gone."""
+    was_gone = any(not any(course.measures[each].is_present for course in summed) for each in reference.since)
+    return was_gone or any(is_measurable(course.measures[visit], method) for course in summed)
+
+
+def _against_volume(
+    summed: Sequence[Course], visit: int, reference: Reference, category: ResponseClass | None, method: Method
+) -> list[str]:
+    """Diameters jump when a lesion is seen in another plane or as a rim, and its volume then gives that away."""
+    if method is Method.VOLUME or category in (None, ResponseClass.SD):
+        return []
+    earlier = reference.since if category is ResponseClass.PD else (reference.baseline,)
+    now, *before = (sum(course.measures[each].volume_ml for course in summed) for each in (visit, *earlier))
+    share = change(now, min(before))
+    if share is None or abs(share) > _SAME_VOLUME:
+        return []
+    return [f"The volume of the same lesions has hardly changed ({percent(share)}): check the diameters."]
 
 
 def _beside_the_targets(
@@ -159,7 +182,7 @@ def _beside_the_targets(
             if now.is_present and not earlier[0].is_present:
                 small_new.add(course.id)
             continue
-        size = "{:.0f} × {:.0f} mm".format(*now.diameters_mm)
+        size = "{:.1f} × {:.1f} mm".format(*now.diameters_mm)
         least = min(earlier, key=lambda measure: 0 if measure.thin_rim else size_of(measure, method))
         if not earlier[0].is_present:
             new.add(course.id)
@@ -180,20 +203,20 @@ def _beside_the_targets(
 
 
 def _by_the_sum(
-    burden: Burden, others_remain: bool, extent: Extent, method: Method
+    burden: Burden, is_clear: bool, can_regrow: bool, extent: Extent, method: Method
 ) -> tuple[ResponseClass | None, str]:
     limits, from_baseline = LIMITS[method], burden.from_baseline
     if burden.now is None:
         return None, "A target is now a thin rim, which has no diameters. Draw them on any nodule, or judge by volume."
-    if has_grown(burden.now, burden.nadir, method):
+    if has_grown(burden.now, burden.nadir, method) and (burden.nadir or can_regrow):
         if not burden.nadir:
             return ResponseClass.PD, "There was nothing to measure at the nadir, and now there is: progression."
         return ResponseClass.PD, f"{percent(limits.progression)} or more from the nadir is progression."
     if from_baseline is None:
         return ResponseClass.SD, f"No {_NOUNS[extent]} was measurable at baseline, so stable disease is the best class."
     if not burden.now:
-        if others_remain:
-            return ResponseClass.PR, "The targets are gone, but other lesions remain: a partial response."
+        if not is_clear:
+            return ResponseClass.PR, "No target is left to measure, but some tumour remains: a partial response."
         return ResponseClass.CR, f"All {_NOUNS[extent]} is gone: a complete response."
     if from_baseline <= limits.partial:
         return ResponseClass.PR, f"{percent(limits.partial)} or beyond from baseline is a partial response."

@@ -19,7 +19,7 @@ from brats_viewer.response.burden import Course, is_measurable, size_of, total
 from brats_viewer.response.flags import Flag, flags_between, obstacle_to, seems_operated_between
 from brats_viewer.response.resection import EARLY_DAYS, Resection, assess_resection
 from brats_viewer.response.rules import RESPONSES, History, Response, TimePoint, assess, extents_of
-from brats_viewer.response.tracking import Appearance, Track, track_lesions
+from brats_viewer.response.tracking import Track, TrackedLesion, track_lesions
 
 _MOST_MIXED_TARGETS = 2
 _AWAITS_BASELINE = (
@@ -204,7 +204,7 @@ def _proposed_mode(summaries: list[VisitSummary]) -> Mode:
     return Mode.ENHANCING if has_enhanced else Mode.NON_ENHANCING
 
 
-def _targets(seen: Mapping[int, Appearance], extent: Extent, method: Method, most: int) -> frozenset[int]:
+def _targets(seen: Mapping[int, TrackedLesion], extent: Extent, method: Method, most: int) -> frozenset[int]:
     """Those of the baseline's own case. A tumour that is followed by its enhancement there has none for T2/FLAIR."""
     measurable = [track for track, each in seen.items() if is_measurable(each.measure(extent), method)]
     chosen = [track for track in measurable if any(part.target_of is extent for part in seen[track].parts)]

@@ -10,7 +10,7 @@ from brats_viewer.response.burden import (
     LIMITS,
     Burden,
     Course,
-    Reading,
+    ExtentReading,
     Reference,
     change,
     has_grown,
@@ -142,7 +142,7 @@ class _Line:
         response = self._measured(visit)
         return self._awaiting_confirmation(response, visit) if response.category is ResponseClass.PD else response
 
-    def _readings(self, visit: int, references: Mapping[Extent, Reference]) -> dict[Extent, Reading]:
+    def _readings(self, visit: int, references: Mapping[Extent, Reference]) -> dict[Extent, ExtentReading]:
         readings = {}
         for extent, reference in references.items():
             courses = self._history.courses.get(extent, ())

@@ -23,7 +23,7 @@ _FROM_CELLS = np.array([[CELL_MM, 0, 0, 1], [0, CELL_MM, 0, 1], [0, 0, CELL_MM, 
 
 
 @dataclass(frozen=True)
-class Appearance:
+class TrackedLesion:
     """A tracked lesion at one visit. It has several `parts` once it has split, and none while it is gone.
 
     A lesion that has `merged_into` another is counted there; often only their T2/FLAIR abnormalities merge.
@@ -47,7 +47,7 @@ class Track:
     """One lesion through the patient's visits. `appearances` has None for a visit that is not measured."""
 
     id: int
-    appearances: tuple[Appearance | None, ...]
+    appearances: tuple[TrackedLesion | None, ...]
 
     @property
     def name(self) -> str:
@@ -100,7 +100,7 @@ def track_lesions(patient: Patient, summaries: Sequence[VisitSummary | None]) ->
         tracker.follow(key, summary) if summary else None for key, summary in zip(patient.keys, summaries, strict=True)
     ]
     return [
-        Track(track, tuple(None if visit is None else visit.get(track, Appearance()) for visit in visits))
+        Track(track, tuple(None if visit is None else visit.get(track, TrackedLesion()) for visit in visits))
         for track in sorted(set(tracker.track_of.values()))
     ]
 
@@ -112,7 +112,7 @@ class _Tracker:
         self._cores: dict[int, list[_Shape]] = {}
         self._masses: dict[int, list[_Shape]] = {}
 
-    def follow(self, key: str, summary: VisitSummary) -> dict[int, Appearance]:
+    def follow(self, key: str, summary: VisitSummary) -> dict[int, TrackedLesion]:
         to_patient = np.array(self._patient.visit(key).to_patient) @ np.array(summary.affine) @ _FROM_CELLS
         lesions = {lesion.id: lesion for lesion in summary.lesions}
         cores = {
@@ -142,7 +142,7 @@ class _Tracker:
             parts = [lesion for lesion in lesions.values() if tracks[lesion.id] == track]
             own_masses = [lesion for lesion in masses if mass_tracks[lesion] == track]
             merged = by_core.merged.get(track) if track in self._cores else by_mass.merged.get(track)
-            appearances[track] = Appearance(
+            appearances[track] = TrackedLesion(
                 tuple(parts),
                 _summed([part.enhancing for part in parts]),
                 _summed([lesions[lesion].flair for lesion in own_masses]),

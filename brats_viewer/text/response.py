@@ -16,7 +16,7 @@ from brats_viewer.core.lesion_edits import Extent
 from brats_viewer.response.burden import amount, change, percent, size_of
 from brats_viewer.response.comparison import ComparedVisit, Comparison
 from brats_viewer.response.resection import TITLES, Resection
-from brats_viewer.response.tracking import Appearance, Track
+from brats_viewer.response.tracking import Track, TrackedLesion
 from brats_viewer.text.words import listed, lower_bound, millilitres
 
 CLASS_TITLES = {
@@ -185,7 +185,7 @@ def _sizes(measure: Measure, at_least: bool) -> tuple[str, str]:
     if not measure.is_present:
         return NOTHING, NOTHING
     has_diameters = measure.product_mm2 and not measure.thin_rim
-    diameters = lower_bound("{:.0f} × {:.0f} mm".format(*measure.diameters_mm), at_least) if has_diameters else NOTHING
+    diameters = lower_bound("{:.1f} × {:.1f} mm".format(*measure.diameters_mm), at_least) if has_diameters else NOTHING
     return diameters, lower_bound(millilitres(measure.volume_ml), at_least)
 
 
@@ -205,7 +205,7 @@ def _changes(seen: list[Measure | None], method: Method) -> tuple[str, str, str]
     return against(earlier[0]), against(nadir), against(earlier[-1])
 
 
-def _note(appearance: Appearance, extent: Extent) -> str:
+def _note(appearance: TrackedLesion, extent: Extent) -> str:
     measure = appearance.measure(extent)
     host = appearance.flair_merged_into if extent is Extent.FLAIR else appearance.merged_into
     notes = []

@@ -255,6 +255,9 @@ def _dates_of(found: list[FoundVisit], given: Sequence[Day] | str | None) -> tup
         if later <= earlier:
             raise InputError(f"Visits go oldest first, but in --dates {later} is not after {earlier}.")
     differing = [(day, visit.date) for day, visit in zip(days, found, strict=True) if visit.date not in (None, day)]
+    if swapped := [(day, own) for day, own in differing if own in days and own != found[days.index(own)].date]:
+        day, own = swapped[0]
+        raise InputError(f"The scans that --dates puts on {day} are dated {own}. Give the visits oldest first too.")
     return days, [f"{day}: This date is as it was given; the scans say {own}." for day, own in differing]
 
 

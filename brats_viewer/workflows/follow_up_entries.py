@@ -1,7 +1,9 @@
 """What `compare` is told about the patient, from text or from Python's own values."""
 
 import datetime
+import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from enum import StrEnum
 from typing import Any, TypeVar
 
@@ -24,17 +26,40 @@ E = TypeVar("E", bound=StrEnum)
 
 _NOT_ENTERED = ("", "-", "?", "na", "unknown")
 _FIRST_YEAR = 1900
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
 
 
 def parse_day(given: Day, option: str) -> datetime.date:
-    """From an ISO date; `option` is named in the error. Other orders are refused, since 03/04 is ambiguous."""
-    try:
-        day = datetime.datetime.fromisoformat(str(given).strip()).date()
-    except ValueError:
-        day = datetime.date.min
-    if not _FIRST_YEAR <= day.year < datetime.MAXYEAR:
+    """From a date in any spelling that has one meaning, which 03/04/2025 has not. `option` is named in the error."""
+    days = set()
+    for year, month, day in _possible_orders(str(given).strip()):
+        with suppress(ValueError):
+            if len(year) == 4 and _FIRST_YEAR <= int(year) < datetime.MAXYEAR:
+                days.add(datetime.date(int(year), int(month), int(day)))
+    if len(days) > 1:
+        raise InputError(f"'{given}' in {option} could be {min(days)} or {max(days)}. Write it as one of those.")
+    if not days:
         raise InputError(f"'{given}' in {option} is not a date. Write it as 2025-03-28: year, month and day.")
-    return day
+    return days.pop()
+
+
+def _possible_orders(text: str) -> list[tuple[str, str, str]]:
+    """The year, month and day that `text` may mean."""
+    with suppress(ValueError):
+        text = str(datetime.datetime.fromisoformat(text).date())
+    parts = re.split(r"[-–/._,\s]+", text.casefold())
+    if len(parts) != 3:
+        return []
+    months = {name: str(number) for number, month in enumerate(_MONTHS, 1) for name in (month, month[:3])}
+    first, second, last = (months.get(part, part) for part in parts)
+    if len(first) == 4:
+        return [(first, second, last)]
+    if parts[0] in months:
+        return [(last, first, second)]
+    return [(last, second, first)] if parts[1] in months else [(last, second, first), (last, first, second)]
 
 
 def one_each(given: Sequence[Any] | str | None, option: str, visits: int) -> list[Any]:

@@ -29,7 +29,7 @@ from brats_viewer.store.summaries import case_stamp, forget_summary, store_summa
 from brats_viewer.workflows.opening import load_stored_study
 
 
-class Offer(NamedTuple):
+class OfferedPrior(NamedTuple):
     """A stored case that seems to be of the same patient. `date` is None where its scans give none."""
 
     case: StoredCase
@@ -41,7 +41,7 @@ def date_of(study: Study) -> datetime.date | None:
     return date_in_name(study.date) or date_in_name(study.folder.name)
 
 
-def offered_priors(study: Study) -> list[Offer]:
+def offered_priors(study: Study) -> list[OfferedPrior]:
     """Stored cases under the id of `study` that are not linked with it yet, oldest first. Only the reader links."""
     own, patient = Identity.of(study), patient_of(find_case(study).key)
     offers = []
@@ -53,7 +53,7 @@ def offered_priors(study: Study) -> list[Offer]:
         # Folders are called 'DICOM' or 'scans' for any patient.
         is_telling = not (own.id_from_folder or other.id_from_folder) or case.folder == study.folder
         if same_id and is_telling and not (own.name and other.name and _letters(own.name) != _letters(other.name)):
-            offers.append(Offer(case, date_in_name(other.date) or date_in_name(case.owner.folder.name)))
+            offers.append(OfferedPrior(case, date_in_name(other.date) or date_in_name(case.owner.folder.name)))
     return sorted(offers, key=lambda offer: offer.date or datetime.date.max)
 
 

@@ -85,7 +85,7 @@
 #if data.lesions.len() > 0 [
   = Lesions at the latest visit
   #spaced(
-    columns: (1fr, auto, auto, auto, auto, auto, auto, auto, 1.2fr),
+    columns: (0.7fr, auto, auto, auto, auto, auto, auto, auto, 1.5fr),
     align: (left, left, left, right, right, right, right, right, left),
     titles[Lesion][Measured][Role][Diameters][Volume][From baseline][From nadir][From last][],
     ..data.lesions.map(((..cells, note)) => (..cells, small(note))).flatten(),
@@ -96,12 +96,19 @@
 #if data.picture_rows.len() > 0 [
   = Matched slices
   #let across = data.picture_rows.first().len()
-  #block(width: if across == 3 { 88% } else { 100% }, grid(
-    columns: (1fr,) * across,
-    gutter: 1mm,
-    grid.header(..data.picture_rows.first().map(entry => pad(bottom: 0.5mm, text(0.9em, strong(entry.heading))))),
-    ..data.picture_rows.flatten().map(picture),
-  ))
+  #for row in data.picture_rows {
+    // Every picture carries its date, since a row may fall on the next page.
+    let dated(entry) = text(7pt, {
+      block(spacing: 0mm, inset: (x: 1.2mm, top: 1.2mm, bottom: 0.4mm), text(fill: white, strong(entry.heading)))
+      picture(entry)
+    })
+    block(width: if across == 3 { 84% } else { 100% }, spacing: 1mm, breakable: false, grid(
+      columns: (1fr,) * across,
+      gutter: 1mm,
+      ..row.map(entry => grid.cell(fill: black, dated(entry))),
+    ))
+  }
+  #v(1mm)
   #small[
     Change: #data.change_colours.map(((kind, colour)) => [#swatch(colour) #kind]).join(", ").
     Earlier visits are rigidly aligned with the latest and share its window; each was measured on its own scans.
