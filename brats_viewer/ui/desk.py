@@ -22,6 +22,7 @@ class Desk(QObject):
         self.workspace = workspace = Workspace(self, options)
         self.view = ViewState(self)
         self.visit_date = ""  # as the reader confirmed it, where the study is a linked visit
+        self.has_later_visit = False
         self.shelf = Shelf(self, workspace, self.view)
         self.navigator = Navigator(workspace, self.view, self.shelf)
         self.tools = {name: kind(workspace, self.view, self.navigator) for name, kind in TOOLS.items()}

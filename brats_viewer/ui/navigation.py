@@ -20,6 +20,7 @@ class Navigator:
         self._workspace, self._view, self.section = workspace, view, shelf.section
         self._place = -1
         self._reader_has_moved = False
+        self.was_beside_prior = False
         self._first_view: Voxel | None = None
         workspace.results.changed.connect(self._show_first_diameters)
         workspace.case_changed.connect(self._start)
@@ -76,7 +77,9 @@ class Navigator:
         self._view.set(plane=planes[(planes.index(self._view.now.plane) + 1) % len(planes)])
 
     def toggle_large(self, large: Layout) -> None:
-        self._view.set(layout=Layout.GRID if self._view.now.layout is large else large)
+        layout = self._view.now.layout
+        back, self.was_beside_prior = Layout.PRIOR if self.was_beside_prior else Layout.GRID, layout is Layout.PRIOR
+        self._view.set(layout=back if layout is large else large)
 
     def go_to_tumour(self) -> None:
         findings = self._workspace.results.findings

@@ -26,7 +26,7 @@ class Recomputer(QObject):
         super().__init__(parent)
         self.latest: Results | None = None
         self._jobs, self._notices = jobs, notices
-        self._worker = Worker()  # numba's compiler and the formulas would hold up the window's thread
+        self.worker = Worker()  # numba's compiler and the formulas would hold up the window's thread
         self._case: Case | None = None
         self._job: Job | None = None
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
@@ -49,14 +49,14 @@ class Recomputer(QObject):
         return latest.measurements.findings.as_edited(case.lesion_edits)
 
     def warm_up(self) -> None:
-        self._jobs.start_quietly(lambda progress: self._worker.call(tasks.warm_up, progress=progress))
+        self._jobs.start_quietly(lambda progress: self.worker.call(tasks.warm_up, progress=progress))
 
     def close(self) -> None:
-        self._worker.close()
+        self.worker.close()
 
     def compute(self, snapshot: Snapshot, progress: Progress = no_progress) -> Results:
         """For a job's thread. It takes over from `latest` what is still true."""
-        return compute_results(snapshot, self.latest, progress, call=self._worker.call)
+        return compute_results(snapshot, self.latest, progress, call=self.worker.call)
 
     def follow(self, case: Case | None) -> None:
         self._case, self.latest = case, None

@@ -10,6 +10,7 @@ from brats_viewer.store.catalogue import StoredCase, delete_case, stored_cases
 from brats_viewer.ui import dialogs
 from brats_viewer.ui.opener import Opener
 from brats_viewer.ui.workspace import Workspace
+from brats_viewer.workflows.linking import one_for_each_patient
 
 _RECENT_IN_MENU = 10
 
@@ -26,7 +27,9 @@ class StoredCases(QObject):
         self._cases: list[StoredCase] | None = None
 
     def refresh(self) -> None:
-        self._workspace.jobs.start(lambda _: stored_cases(), self._show, self._workspace.notices.show_error)
+        self._workspace.jobs.start(
+            lambda _: one_for_each_patient(stored_cases()), self._show, self._workspace.notices.show_error
+        )
 
     def delete_open_case(self) -> None:
         if case := self._workspace.case:

@@ -18,7 +18,7 @@ from brats_viewer.intake.study import FailedAlignment
 from brats_viewer.intake.visits import FoundVisit, visits_in
 from brats_viewer.runtime.progress import Progress
 from brats_viewer.runtime.worker import Caller
-from brats_viewer.store.catalogue import find_case, stored_cases
+from brats_viewer.store.catalogue import StoredCase, find_case, stored_cases
 from brats_viewer.store.database import InUse, StoreError
 from brats_viewer.store.journal import Journal
 from brats_viewer.store.patients import locked, patient_of, write_patient
@@ -128,6 +128,26 @@ def visits_at(path: Path, study: Study, progress: Progress, call: Caller) -> Seq
     differs = any(first and second and first != second for first, second in zip(*stated, strict=True))
     caution = "Its patient id, name or date of birth is not that of the open study." if differs else ""
     return [Candidate(whose(other), date, lambda _: other, caution)]
+
+
+def one_for_each_patient(cases: list[StoredCase]) -> list[StoredCase]:
+    """Linked visits stand as the latest of them, in the place of the one that comes first in `cases`."""
+    by_key, taken, listed = {case.key: case for case in cases}, set[str](), []
+    for case in cases:
+        if case.key in taken:
+            continue
+        visits = []
+        with suppress(StoreError):  # it is told of when the case is opened
+            patient = patient_of(case.key)
+            visits = [visit for visit in patient.visits if visit.key in by_key] if patient else []
+        if len(visits) < 2:
+            listed.append(case)
+            continue
+        taken |= {visit.key for visit in visits}
+        latest = by_key[visits[-1].key]
+        title = f"{latest.title} · {visits[-1].date}, the latest of {len(visits)} visits"
+        listed.append(replace(latest, title=title, saved=case.saved))
+    return listed
 
 
 def whose(study: Study) -> str:

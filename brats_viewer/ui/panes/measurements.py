@@ -26,9 +26,9 @@ class _Figure(NamedTuple):
 
 def draw_measurements(painter: QPainter, pane: Showing, area: QRectF, taken: list[QRectF]) -> None:
     """The figures keep off the outline, the lines, each other and what is `taken`."""
-    figures = _diameters(painter, pane)
+    figures = _diameters(painter, pane) + _rulers(painter, pane)
     if pane.source.is_open_case:
-        figures += _rulers(painter, pane) + _rois(painter, pane)
+        figures += _rois(painter, pane)
         _drafts(painter, pane)
     figures = [each for each in figures if any(area.intersects(_bounds(line)) for line in each.lines)]
     if not figures:

@@ -98,8 +98,9 @@ class PaneMouse(QObject):
         if is_right and event.modifiers() & Modifier.ShiftModifier:
             at = at._replace(channel=self._pane.source.fused_over(at.channel) or at.channel)
         if twice and button == Button.LeftButton and not (tool and tool.edits):
-            desk.view.set(channel=self._pane.channel)
-            desk.navigator.toggle_large(Layout.SINGLE)
+            if self._pane.source.is_open_case:  # the large pane would show the open study in a prior's place
+                desk.view.set(channel=self._pane.channel)
+                desk.navigator.toggle_large(Layout.SINGLE)
             return
         may_be_click = is_right and not desk.tool.erases
         self._gesture, self._last = _Gesture(button, tool, at, may_be_click), (event.position(), at)

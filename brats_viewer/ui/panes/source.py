@@ -29,7 +29,7 @@ class Caption(NamedTuple):
 class Source:
     """Every array lies on the open case's working grid.
 
-    Unless it `is_open_case`, a pane refuses editing tools, and leaves out what belongs to the open case alone: rulers,
+    Unless it `is_open_case`, a pane refuses editing tools, and leaves out what belongs to the open case alone: ROIs,
     diameters, the model's uncertainty and the check of the preparation.
     """
 
@@ -102,7 +102,8 @@ class Source:
             return []
         patient = Caption(study.patient_id, theme.WARNING if study.synthetic else theme.QUIET)
         date = self.desk.visit_date or study.date
-        return [patient, Caption(date)] if date else [patient]
+        captions = [patient, Caption(date)] if date else [patient]
+        return [*captions, Caption("Not the latest visit", theme.WARNING)] if self.desk.has_later_visit else captions
 
     def notes(self, title: str) -> list[Caption]:
         """For the top left corner, under the slice's number. `title` is the channel's."""

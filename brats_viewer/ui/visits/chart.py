@@ -26,6 +26,10 @@ class BurdenChart(QWidget):
         self._shown: tuple[Comparison, datetime.date] | None = None
         self.setFixedHeight(8 * self.fontMetrics().lineSpacing())
 
+    @property
+    def is_drawn(self) -> bool:
+        return self._shown is not None
+
     def show_comparison(self, comparison: Comparison | None, key: str) -> None:
         self._shown = (comparison, comparison.patient.visit(key).date) if comparison else None
         self.update()

@@ -1,9 +1,11 @@
 """The open patient's record, and the comparison of its visits. Widgets only observe it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QGuiApplication
 
 from brats_viewer.case.patient import Patient, Visit
 from brats_viewer.case.results import Results
@@ -15,8 +17,10 @@ from brats_viewer.response.comparison import ComparedVisit, Comparison
 from brats_viewer.runtime.jobs import Job
 from brats_viewer.runtime.progress import Progress
 from brats_viewer.segmentation.pipeline import segment
+from brats_viewer.store.database import StoreError
 from brats_viewer.store.journal import stored_case
 from brats_viewer.store.patients import change_patient, patient_of
+from brats_viewer.store.summaries import case_stamp
 from brats_viewer.ui.workspace import Workspace
 from brats_viewer.workflows.follow_up_entries import is_after_surgery
 from brats_viewer.workflows.visits import open_visit, outline_visit, refresh_summary, stored_comparison
@@ -30,6 +34,7 @@ class FollowUp(QObject):
 
     The other visits are outlined and measured in the background, one at a time: `measuring` is the key of that one.
     `problems` says, by key, why a visit could not be. `outlined` carries the key of one whose outline was replaced.
+    `comparisons` counts those that have been made, so that a widget knows whether it shows the latest.
     """
 
     changed = Signal()
@@ -40,16 +45,21 @@ class FollowUp(QObject):
         self.workspace = workspace
         self.patient: Patient | None = None
         self.comparison: Comparison | None = None
+        self.comparisons = 0
         self.measuring: str | None = None
         self.problems: dict[str, str] = {}
         self._compared: Results | None = None
         self._to_outline: set[str] = set()
         self._tried: set[str] = set()
+        self._stamps: dict[str, str | None] = {}
         self._studies: dict[str, Study] = {}
         self._comparing: Job | None = None
         self._catching_up: Job | None = None
         workspace.case_changed.connect(self._start)
         workspace.results.changed.connect(self._compare)
+        application = QGuiApplication.instance()
+        assert isinstance(application, QGuiApplication)
+        application.applicationStateChanged.connect(self._follow_other_windows)
 
     @property
     def key(self) -> str:
@@ -119,18 +129,35 @@ class FollowUp(QObject):
             self.workspace.run_model()
         self._catch_up()
 
+    def _follow_other_windows(self, state: Qt.ApplicationState) -> None:
+        """The reader may be back from correcting a prior in another."""
+        key, patient, stamps = self.key, self.patient, self._stamps
+        if state is not Qt.ApplicationState.ApplicationActive or self.workspace.case is None:
+            return
+
+        def done(found: tuple[Patient | None, dict[str, str | None]]) -> None:
+            changed = {each for each, stamp in found[1].items() if stamp != stamps[each]}
+            if key == self.key and (changed or found[0] != patient):
+                self._tried -= changed
+                self.reload()
+                for each in changed:
+                    self.outlined.emit(each)
+
+        self.workspace.jobs.start(lambda _: (patient_of(key), _stamps_of(stamps)), done, lambda _: self.reload())
+
     def _start(self) -> None:
         for job in (self._comparing, self._catching_up):
             if job:
                 job.cancel()
         left, self._compared = self._compared, None
         self._comparing = self._catching_up = self.measuring = self.comparison = None
-        self.problems, self._tried, before = {}, set(), self.patient
+        self.problems, self._stamps, self._tried, before = {}, {}, set(), self.patient
         self.workspace.notices.remove(TOPIC)
         if not (self.workspace.case and before and self.key in before.keys):
             self._studies, self._to_outline = {}, set()
-        if left:  # the visit is then not measured again when it is the prior
-            self.workspace.jobs.start_quietly(lambda _: refresh_summary(left.snapshot.study, left))
+        elif left:  # the visit is then not measured again when it is the prior
+            measure = partial(refresh_summary, left.snapshot.study, left, call=self.workspace.results.worker.call)
+            self.workspace.jobs.start_quietly(measure)
         self._to_outline.discard(self.key)
         self.reload()
 
@@ -145,11 +172,14 @@ class FollowUp(QObject):
         if latest is None and self.comparison and self.comparison.patient == patient and not self.workspace.is_blank:
             return  # the measurements are on their way
 
-        def work(_: Progress) -> Comparison:
-            return stored_comparison(patient, {key: latest and summary_of(latest)})
+        def work(_: Progress) -> tuple[dict[str, str | None], Comparison]:
+            stamps = _stamps_of(set(patient.keys) - {key})
+            return stamps, stored_comparison(patient, {key: latest and summary_of(latest)})
 
-        def done(comparison: Comparison) -> None:
-            self.comparison, self._compared, self._comparing = comparison, latest, None
+        def done(found: tuple[dict[str, str | None], Comparison]) -> None:
+            self._stamps, self.comparison = found
+            self._compared, self._comparing = latest, None
+            self.comparisons += 1
             self._catch_up()
             self.changed.emit()
 
@@ -203,5 +233,14 @@ class FollowUp(QObject):
             outline = segment(case.study, self.workspace.options, progress, call)
             progress("Storing the outline", 1.0)  # ends here if the reader has gone on to that very visit
             outline_visit(case.study, lambda: outline.for_scan(True) if after_surgery else outline, is_replaced)
-        refresh_summary(case.study, None, progress, call)
+        refresh_summary(case.study, None, progress, self.workspace.results.worker.call)
         return needs_outline
+
+
+def _stamps_of(keys: Iterable[str]) -> dict[str, str | None]:
+    """None for a case that is gone or cannot be read, which is told of when it is measured."""
+    stamps = dict.fromkeys(keys)
+    for key in stamps:
+        with suppress(StoreError):
+            stamps[key] = case_stamp(key)
+    return stamps

@@ -6,11 +6,11 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QMenu, QToolButton, QVBoxLayout, QWidget
 
-from brats_viewer.case.patient import Patient, Sighting
+from brats_viewer.case.patient import Method, Patient, Sighting
 from brats_viewer.core.lesion_edits import Extent
 from brats_viewer.response.comparison import Comparison
 from brats_viewer.response.tracking import Track
-from brats_viewer.text.response import EXTENT_TITLES, LesionRow, lesion_rows
+from brats_viewer.text.response import EXTENT_TITLES, NOTHING, LesionRow, lesion_rows
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.theme import label, styled
 from brats_viewer.ui.visits.follow_up import FollowUp
@@ -28,7 +28,8 @@ class LesionTable(QWidget):
         self._column.setContentsMargins(0, 0, 0, 0)
         self._column.addWidget(self._body)
 
-    def show_comparison(self, comparison: Comparison | None) -> None:
+    def show_comparison(self, comparison: Comparison | None, prior: str | None) -> None:
+        """At the open visit, with the sizes at the visit that has the key `prior`."""
         self._body.hide()
         self._body.deleteLater()
         self._body, self.rows = QWidget(), []
@@ -44,8 +45,13 @@ class LesionTable(QWidget):
             cell = label(heading, "small")
             cell.setAlignment(_RIGHT if column else Qt.AlignmentFlag.AlignVCenter)
             grid.addWidget(cell, 0, column)
+        then = _sizes_at(comparison, prior) if prior and prior in comparison.patient.keys else {}
         for row in self.rows:
-            self._add(grid, row, comparison, index)
+            self._add(grid, row, comparison, index, then.get((row.track.id, row.extent), ""))
+        if self.rows and index:
+            by_volume = comparison.patient.criteria.method is Method.VOLUME
+            of_what = f"Changes are of the {'volume' if by_volume else 'product of the diameters'}."
+            grid.addWidget(label(of_what, "small"), grid.rowCount(), 0, 1, -1)
 
     def match_menu(self, comparison: Comparison, track: Track, index: int) -> QMenu:
         """For the lesions that `track` has at the visit numbered `index`."""
@@ -70,7 +76,7 @@ class LesionTable(QWidget):
                 place.addAction("Match it automatically again", partial(self._follow_up.try_to_change, change))
         return menu
 
-    def _add(self, grid: QGridLayout, row: LesionRow, comparison: Comparison, index: int) -> None:
+    def _add(self, grid: QGridLayout, row: LesionRow, comparison: Comparison, index: int, then: str) -> None:
         line, seen = grid.rowCount(), row.track.appearances[index]
         is_new = row.role == "New" or bool(seen and seen.is_new)
         title = styled(QToolButton(), "new lesion" if is_new else "strong")
@@ -91,11 +97,14 @@ class LesionTable(QWidget):
         more.setEnabled(not menu.isEmpty())
         grid.addWidget(more, line, len(_HEADINGS))
         own_ids = [str(part.id) for part in seen.parts] if seen else []
-        notes = [row.track.name, EXTENT_TITLES[row.extent] if row.extent is Extent.FLAIR else "", row.note]
+        notes = [row.track.name, EXTENT_TITLES[row.extent] if row.extent is Extent.FLAIR else "", row.note, then]
         if own_ids not in ([], [str(row.track.id)]):
             notes.append(f"number {', '.join(own_ids)} under This visit")
         if any(notes):
-            grid.addWidget(label("; ".join(filter(None, notes)), "small", wrap=True), line + 1, 0, 1, -1)
+            note = label("; ".join(filter(None, notes)), "small", wrap=True)
+            note.setContentsMargins(10, 0, 0, 0)
+            grid.addWidget(note, line + 1, 0, 1, -1)
+        grid.setRowMinimumHeight(line + 2, 6)
 
     def _go_to(self, comparison: Comparison, track: Track, index: int) -> None:
         """To where it was last, if it has gone."""
@@ -109,6 +118,15 @@ class LesionTable(QWidget):
         if case and summary:
             world = patient.transform(patient.keys[at], self._follow_up.key) @ np.array(summary.affine) @ [*focus, 1]
             self._desk.navigator.go_to_point(tuple(np.linalg.solve(case.study.grid.affine, world)[:3].tolist()))
+
+
+def _sizes_at(comparison: Comparison, key: str) -> dict[tuple[int, Extent], str]:
+    """By track and extent."""
+    date, sizes = comparison.patient.visit(key).date, {}
+    for row in lesion_rows(comparison, comparison.patient.keys.index(key)):
+        if known := [each for each in (row.diameters, row.volume) if each != NOTHING]:
+            sizes[row.track.id, row.extent] = f"{', '.join(known)} on {date}"
+    return sizes
 
 
 def _last_seen(track: Track, patient: Patient, before: int) -> Sighting | None:

@@ -28,11 +28,14 @@ _DATES_NAMED = 4
 
 
 class Linker:
-    """Its steps take turns: reading a folder, the reader's answer, and each link."""
+    """Its steps take turns: reading a folder, the reader's answer, and each link.
 
-    def __init__(self, window: QWidget, follow_up: FollowUp, opener: Opener) -> None:
+    `show` gets the key of the visit that is to stand beside the open one.
+    """
+
+    def __init__(self, window: QWidget, follow_up: FollowUp, opener: Opener, show: Callable[[str], None]) -> None:
         self.dialog: LinkDialog | None = None
-        self._window, self._follow_up, self._opener = window, follow_up, opener
+        self._window, self._follow_up, self._opener, self._show = window, follow_up, opener, show
         self._workspace, self._notices = follow_up.workspace, follow_up.workspace.notices
         self._waiting: deque[Callable[[], None]] = deque()
         self._job: Job | None = None
@@ -48,6 +51,19 @@ class Linker:
             self._notices.remove(_REFUSED)
             work = partial(visits_at, path, case.study, call=self._workspace.worker.call)
             self._then(lambda: self._run(f"Reading {path.name}…", work, self._ask, f"{path.name} was not added."))
+
+    def find_visits(self) -> None:
+        """Among the stored cases and in the open study's folder, and ask whether to link them."""
+
+        def found(candidates: Sequence[Candidate]) -> None:
+            if candidates:
+                self._ask(candidates)
+            else:
+                self._notices.told.emit("No other visit is stored under this id. Add a prior from its folder.")
+
+        if case := self._workspace.case:
+            work = partial(offered_visits, case.study, call=self._workspace.worker.call)
+            self._then(lambda: self._run("Looking for visits…", work, found, "No visits were found."))
 
     def unlink(self, key: str) -> None:
         if (patient := self._follow_up.patient) is None:
@@ -103,14 +119,17 @@ class Linker:
 
         def work(candidate: Candidate, date: datetime.date, progress: Progress) -> str:
             other = candidate.load(progress)
-            self._follow_up.keep(links.add(study, own_date, other, date, progress), other)
-            return str(date)
+            key = links.add(study, own_date, other, date, progress)
+            self._follow_up.keep(key, other)
+            return key
 
-        def done(date: str) -> None:
-            linked.append(date)
+        def done(date: datetime.date, key: str) -> None:
+            linked.append(str(date))
             named = listed(sorted(linked)) if len(linked) <= _DATES_NAMED else f"{len(linked)} visits"
             self._follow_up.reload()
             self._notices.show(TOPIC, Notice(f"Linked with {named}.", "information", (("Undo the link", undo),)))
+            if len(linked) == 1 and key in [visit.key for visit in self._follow_up.others]:
+                self._show(key)
 
         def undo() -> None:
             self._waiting.clear()
@@ -118,7 +137,7 @@ class Linker:
 
         for candidate, date in sorted(confirmed, key=lambda each: (each[1] > own_date, abs(each[1] - own_date))):
             doing, refusal = f"Aligning the visit of {date}…", f"The visit of {date} was not linked."
-            self._then(partial(self._run, doing, partial(work, candidate, date), done, refusal))
+            self._then(partial(self._run, doing, partial(work, candidate, date), partial(done, date), refusal))
 
     def _change_links(self, change: Callable[[], object]) -> None:
         try:

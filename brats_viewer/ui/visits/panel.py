@@ -15,17 +15,17 @@ from brats_viewer.ui.theme import label, styled
 from brats_viewer.ui.visits.chart import BurdenChart
 from brats_viewer.ui.visits.follow_up import FollowUp
 from brats_viewer.ui.visits.lesion_table import LesionTable
+from brats_viewer.ui.visits.prior import Prior
 from brats_viewer.workflows.follow_up_entries import is_after_surgery
 
 _BUTTONS = {"visit_record": "Treatments…", "sign_response": "Sign response…", "export_comparison": "Export PDF…"}
 
 
 class FollowUpPanel(QWidget):
-    def __init__(self, desk: Desk, follow_up: FollowUp, actions: dict[str, QAction]) -> None:
+    def __init__(self, desk: Desk, follow_up: FollowUp, prior: Prior, actions: dict[str, QAction]) -> None:
         super().__init__()
-        self._follow_up = follow_up
+        self._follow_up, self._prior = follow_up, prior
         self._shown: object = None
-        self._tabled: Comparison | None = None
         self.headline, self.standing = label(role="headline", wrap=True), label(role="quiet", wrap=True)
         self.cautions, self.reasons = label(role="warning", wrap=True), label(wrap=True)
         self.baseline, self.resection = label(role="small", wrap=True), label(wrap=True)
@@ -64,19 +64,20 @@ class FollowUpPanel(QWidget):
     def refresh(self) -> None:
         follow_up = self._follow_up
         comparison, compared = follow_up.comparison, follow_up.compared
-        shown = (id(comparison), compared is None, follow_up.measuring, follow_up.key, follow_up.workspace.is_blank)
+        prior = self._prior.visit.key if self._prior.visit else None
+        state = (compared is None, comparison is None, follow_up.measuring, follow_up.workspace.is_blank)
+        shown = (follow_up.key, prior, follow_up.comparisons, state)
         if shown == self._shown:
             return
         self._shown = shown
         self._response.heading.setText(f"Response on {follow_up.visit.date}" if follow_up.visit else "Response")
         self._show_response(comparison, compared)
-        if comparison is not self._tabled and (compared or comparison is None or self._tabled is None):
-            self._tabled = comparison
-            self.table.show_comparison(comparison if compared else None)
+        if compared or comparison is None:  # otherwise the last ones stay, greyed, so that the panel does not jump
+            self.table.show_comparison(comparison, prior)
             self.chart.show_comparison(comparison, follow_up.key)
             self._show_course(comparison)
         for section in (self._lesions, self._course):
-            section.mark_stale(compared is None and bool(self.table.rows))
+            section.mark_stale(compared is None and self.chart.is_drawn)
 
     def _show_response(self, comparison: Comparison | None, compared: ComparedVisit | None) -> None:
         """A class that may no longer hold is taken away, not greyed."""
@@ -128,7 +129,8 @@ class FollowUpPanel(QWidget):
     def _show_course(self, comparison: Comparison | None) -> None:
         patient = comparison.patient if comparison else None
         by_volume = patient and patient.criteria.method is Method.VOLUME
-        self.measure.setText("Volume of all lesions" if by_volume else "Sum of the products of all lesions")
+        measure = "Volume of all lesions" if by_volume else "Sum of the products of all lesions"
+        show_text(self.measure, patient and measure)
         treatments = enumerate(patient.treatments if patient else (), 1)
         lines = [f"{number}  {each.date}  {words.treatment_title(each)}" for number, each in treatments]
-        self.history.setText("\n".join(lines) or "No treatment has been entered.")
+        self.history.setText("\n".join(lines) or ("No treatment has been entered." if patient else ""))

@@ -62,7 +62,7 @@ class Prior(QObject):
         return bool(self.visit and own and self.visit.date > own.date)
 
     def choose(self, key: str) -> None:
-        if self._follow_up.patient and not (self.visit and self.visit.key == key and self.pictures):
+        if self._follow_up.patient and not (self.visit and self.visit.key == key and not self.problem):
             self.visit = self._follow_up.patient.visit(key)
             self._load()
         self.show()
@@ -119,6 +119,7 @@ class Prior(QObject):
                 self.show()
         else:
             self.visit, self.shows_outline, self.shows_change_map = None, False, False
+            self._desk.navigator.was_beside_prior = False
             self._load()
             if self._desk.view.now.layout is Layout.PRIOR:
                 self._desk.view.set(layout=self._usual_layout)

@@ -58,7 +58,7 @@ class Timeline(QFrame):
 
     def refresh(self) -> None:
         follow_up, prior = self._follow_up, self._prior.visit
-        shown = (follow_up.patient, follow_up.key, prior, follow_up.is_current and id(follow_up.comparison))
+        shown = (follow_up.patient, follow_up.key, prior, follow_up.is_current and follow_up.comparisons)
         if shown == self._shown:
             return
         self._shown = shown

@@ -42,7 +42,8 @@ class Visits(QObject):
         self._opener, self._settings, self._exports = opener, settings, exports
         self._going_to: tuple[str, np.ndarray, float] | None = None
         self.follow_up = FollowUp(self, desk.workspace)
-        self.prior, self.linker = Prior(desk, self.follow_up), Linker(window, self.follow_up, opener)
+        self.prior = Prior(desk, self.follow_up)
+        self.linker = Linker(window, self.follow_up, opener, self.prior.choose)
         self.panes = SideBySide(desk, self.follow_up, self.prior)
         self.timeline = Timeline(self.follow_up, self.prior, self.open_visit, self.linker.unlink)
         self.tabs = QTabWidget(documentMode=True, tabBarAutoHide=True)
@@ -53,7 +54,7 @@ class Visits(QObject):
 
     def finish(self, own_panel: QWidget, actions: dict[str, QAction]) -> None:
         """Once the `actions` exist. `own_panel` is the side panel of the open visit."""
-        self.panel = FollowUpPanel(self._desk, self.follow_up, actions)
+        self.panel = FollowUpPanel(self._desk, self.follow_up, self.prior, actions)
         self.panel.setParent(self.tabs)
         self.panel.hide()
         self.timeline.add_switches(actions)
@@ -89,6 +90,7 @@ class Visits(QObject):
         def is_side_by_side() -> bool:
             return self._desk.view.now.layout is Layout.PRIOR
 
+        yield Action("find_visits", "Find this patient’s other visits…", self.linker.find_visits)
         yield Action("add_prior", "Add a prior from a folder…", self._choose_folder)
         yield Action("add_prior_zip", "Add a prior from a zip…", self._choose_zip)
         yield Action("unlink", "Unlink this visit…", lambda: self.linker.unlink(follow_up.key), enabled=has_prior)
@@ -133,6 +135,7 @@ class Visits(QObject):
     def _show_date(self) -> None:
         visit = self.follow_up.visit
         self._desk.visit_date = str(visit.date) if visit else ""
+        self._desk.has_later_visit = bool(visit and self._neighbour(1))
         self._desk.schedule_redraw()
 
     def _arrive(self) -> None:
