@@ -15,13 +15,15 @@ from brats_viewer.cli import main
 from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.response.alignment import HeadsDiffer, align_visits
 from brats_viewer.response.overlay import AlignedPrior
+from brats_viewer.store.patient_encoding import decode_summary, encode_summary
+from brats_viewer.text.response import lesion_rows
 from brats_viewer.training.segmentation.pack import read_packed
 from brats_viewer.workflows.batch import runners
 from brats_viewer.workflows.follow_up_entries import parse_day
 from brats_viewer.workflows.visits import outline_visit
-from tests.patients import pdf_pages, read
+from tests.patients import centred_affine, pdf_pages, read, save
 from tests.response_cases import responses
-from tests.visit_files import write_visit
+from tests.visit_files import SHAPE, write_visit
 
 DATES = ("2025-01-10", "2025-03-10", "2025-06-10")
 
@@ -119,6 +121,22 @@ def test_a_prior_is_shown_where_the_current_study_has_the_same_anatomy(parent):
     whole = aligned.scan(bv.Sequence.T1C).array
     assert np.median(np.abs(whole - current.scans[bv.Sequence.T1C].array)[current.brain]) < 15
     assert aligned.cut(bv.Sequence.T1C, Plane.CORONAL, 30) == pytest.approx(Plane.CORONAL.cut(whole, 30), abs=0.5)
+
+
+def test_a_tall_lesion_has_not_grown_because_thin_slices_show_its_height(parent, tmp_path):
+    offsets = np.indices(SHAPE).T - np.divide(SHAPE, 2)
+    labels = 4 * (np.square(offsets / (8, 8, 18)).sum(-1).T < 1).astype(np.uint8)
+    for date, step in zip(DATES, (3, 1), strict=False):
+        (tmp_path / date).mkdir()
+        for path in (parent / "a").iterdir():
+            array = labels if "seg" in path.name else read(path)
+            save(tmp_path / date / path.name, array[..., ::step], centred_affine(SHAPE) @ np.diag([1, 1, step, 1]))
+    comparison = bv.compare(tmp_path, masks=sorted(tmp_path.glob("*/*seg.nii")), labels="brats2021")
+    thick, thin = (each.summary for each in comparison.visits)
+    assert thin.lesions[0].enhancing.product_mm2 > 1.9 * thick.lesions[0].enhancing.product_mm2
+    assert responses(comparison) == "baseline SD"
+    assert lesion_rows(comparison, 1)[0].note == "axial, to match the other visits"
+    assert decode_summary(json.loads(json.dumps(encode_summary(thin)))) == thin
 
 
 def test_a_mirrored_visit_is_refused(parent):

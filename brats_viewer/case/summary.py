@@ -1,12 +1,14 @@
 """The little that a comparison needs of a visit, so that a patient opens without the scans of every visit."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from brats_viewer.case.patient import Matrix, as_matrix
 from brats_viewer.case.results import Results, volumes_of
 from brats_viewer.case.snapshot import Snapshot
+from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.labels import Compartment, Region, TumourVolumes
 from brats_viewer.core.lesion_edits import Extent
@@ -26,7 +28,8 @@ class Measure:
     """One extent of a lesion at one visit. The default is that of a lesion that is not there.
 
     `spans_slices` says that it is deep enough to be measurable by volume too. The diameters of a `thin_rim` are across
-    what it surrounds, and so no measure of tumour.
+    what it surrounds, and so no measure of tumour. `plane` is that of the diameters, and `in_planes` has the measure in
+    each plane that it can be taken in.
     """
 
     diameters_mm: tuple[float, float] = (0.0, 0.0)
@@ -35,6 +38,8 @@ class Measure:
     measurable: bool = False
     spans_slices: bool = True
     thin_rim: bool = False
+    plane: Plane | None = None
+    in_planes: Mapping[Plane, "Measure"] = field(default_factory=dict)
 
     @property
     def is_present(self) -> bool:
@@ -146,13 +151,17 @@ def _summarised(lesion: Lesion, labels: np.ndarray) -> LesionSummary:
 def _measure(size: Size | None, volume_ml: float, voxels: np.ndarray) -> Measure:
     if size is None:
         return Measure(volume_ml=volume_ml)
+    in_planes = {each.diameters.plane: _measure_in_plane(each, volume_ml, voxels) for each in size.in_planes or [size]}
+    return replace(in_planes[size.diameters.plane], in_planes=in_planes)
+
+
+def _measure_in_plane(size: Size, volume_ml: float, voxels: np.ndarray) -> Measure:
     long_mm, across_mm = size.diameters.lengths_mm
     depths = voxels[size.diameters.plane.axis]
     spans_slices = bool(depths.size and np.ptp(depths) + 1 >= LEAST_DIAMETER_MM)
     product_mm2 = round(size.diameters.product_mm2, 2)
-    return Measure(
-        (long_mm, across_mm), product_mm2, volume_ml, size.measurable, spans_slices, size.form is Form.THIN_RIM
-    )
+    thin_rim, plane = size.form is Form.THIN_RIM, size.diameters.plane
+    return Measure((long_mm, across_mm), product_mm2, volume_ml, size.measurable, spans_slices, thin_rim, plane)
 
 
 def _cells(voxels: np.ndarray) -> Packed:

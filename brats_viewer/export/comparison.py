@@ -150,6 +150,7 @@ def _lesion(comparison: Comparison, track: Track) -> Json:
         "name": track.name,
         "enhancing_ml": listed(lambda each: each.enhancing.volume_ml, Extent.ENHANCING),
         "diameters_mm": listed(lambda each: diameters(each, Extent.ENHANCING), Extent.ENHANCING),
+        "plane": listed(lambda each: each.enhancing.plane and each.enhancing.plane.title.lower(), Extent.ENHANCING),
         "measurable": listed(lambda each: each.enhancing.measurable, Extent.ENHANCING),
         "flair_ml": listed(lambda each: each.flair.volume_ml, Extent.FLAIR),
         "flair_diameters_mm": listed(lambda each: diameters(each, Extent.FLAIR), Extent.FLAIR),

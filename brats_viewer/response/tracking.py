@@ -4,7 +4,7 @@ Cores and T2/FLAIR abnormalities are matched apart: several lesions can share on
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from brats_viewer.case.patient import Patient, Sighting
 from brats_viewer.case.summary import ABSENT, CELL_MM, LesionSummary, Measure, VisitSummary
 from brats_viewer.core.geometry.boxes import corner
+from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.geometry.pieces import dilated
 from brats_viewer.core.lesion_edits import Extent
@@ -100,9 +101,34 @@ def track_lesions(patient: Patient, summaries: Sequence[VisitSummary | None]) ->
         tracker.follow(key, summary) if summary else None for key, summary in zip(patient.keys, summaries, strict=True)
     ]
     return [
-        Track(track, tuple(None if visit is None else visit.get(track, TrackedLesion()) for visit in visits))
+        Track(track, _in_one_plane([None if visit is None else visit.get(track, TrackedLesion()) for visit in visits]))
         for track in sorted(set(tracker.track_of.values()))
     ]
+
+
+def _in_one_plane(appearances: Sequence[TrackedLesion | None]) -> tuple[TrackedLesion | None, ...]:
+    """Each visit by itself takes the plane that shows a lesion largest, and a change of plane would pass for growth."""
+    enhancing, flair = (
+        _shared_plane([each.measure(extent) for each in appearances if each])
+        for extent in (Extent.ENHANCING, Extent.FLAIR)
+    )
+    return tuple(
+        each and replace(each, enhancing=_taken_in(enhancing, each.enhancing), flair=_taken_in(flair, each.flair))
+        for each in appearances
+    )
+
+
+def _shared_plane(measures: Sequence[Measure]) -> Plane | None:
+    """The earliest visit's, unless thick slices or the reader's lines leave another visit without it."""
+    seen = [measure for measure in measures if measure.plane]
+    planes = (measure.plane for measure in seen)
+    return next((plane for plane in planes if all(plane in measure.in_planes for measure in seen)), None)
+
+
+def _taken_in(plane: Plane | None, measure: Measure) -> Measure:
+    """A lesion stays measurable, in whichever plane it is so."""
+    other = measure.in_planes.get(plane, measure) if plane else measure
+    return measure if measure.measurable and not other.measurable else other
 
 
 class _Tracker:
@@ -202,6 +228,7 @@ def _summed(measures: Sequence[Measure]) -> Measure:
         return ABSENT
     solid = [measure for measure in present if not measure.thin_rim] or present
     largest = max(solid, key=lambda measure: (measure.measurable, measure.product_mm2))
+    planes = [plane for plane in largest.in_planes if all(plane in each.in_planes for each in present if each.plane)]
     return Measure(
         largest.diameters_mm,
         round(sum(measure.product_mm2 for measure in solid), 2),
@@ -209,4 +236,6 @@ def _summed(measures: Sequence[Measure]) -> Measure:
         largest.measurable,
         largest.spans_slices,
         largest.thin_rim or (len(solid) < len(present) and not largest.measurable),
+        largest.plane,
+        {plane: _summed([each.in_planes.get(plane, each) for each in present]) for plane in planes},
     )

@@ -21,6 +21,7 @@ from brats_viewer.case.patient import (
     Visit,
 )
 from brats_viewer.case.summary import LesionSummary, Measure, VisitSummary
+from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.labels import TumourVolumes
 from brats_viewer.core.lesion_edits import Extent
@@ -127,6 +128,7 @@ def encode_summary(summary: VisitSummary) -> Json:
     content = asdict(summary)
     for stored, lesion in zip(content["lesions"], summary.lesions, strict=True):
         stored |= {"core_cells": _encode_cells(lesion.core_cells), "mass_cells": _encode_cells(lesion.mass_cells)}
+        stored |= {"enhancing": _encode_measure(lesion.enhancing), "flair": _encode_measure(lesion.flair)}
     return content
 
 
@@ -145,11 +147,25 @@ def decode_summary(stored: Json) -> VisitSummary:
 def _decode_lesion(stored: Json) -> LesionSummary:
     decoded: Json = {"target_of": stored["target_of"] and Extent(stored["target_of"]), "focus": tuple(stored["focus"])}
     for name in ("enhancing", "flair"):
-        decoded[name] = Measure(**stored[name] | {"diameters_mm": tuple(stored[name]["diameters_mm"])})
+        decoded[name] = _decode_measure(stored[name])
     for name in ("core_cells", "mass_cells"):
         decoded[name] = Packed(tuple(slice(*side) for side in stored[name]["box"]), b64decode(stored[name]["data"]))
         decoded[name].values()  # raises here if it is damaged
     return LesionSummary(**stored | decoded)
+
+
+def _encode_measure(measure: Measure) -> Json:
+    in_planes = {plane.name: _encode_measure(each) for plane, each in measure.in_planes.items()}
+    return asdict(measure) | {"plane": measure.plane and measure.plane.name, "in_planes": in_planes}
+
+
+def _decode_measure(stored: Json) -> Measure:
+    decoded: Json = {
+        "diameters_mm": tuple(stored["diameters_mm"]),
+        "plane": stored["plane"] and Plane[stored["plane"]],
+        "in_planes": {Plane[name]: _decode_measure(each) for name, each in stored["in_planes"].items()},
+    }
+    return Measure(**stored | decoded)
 
 
 def _encode_cells(cells: Packed) -> Json:

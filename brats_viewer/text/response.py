@@ -12,6 +12,7 @@ from brats_viewer.case.patient import (
     TreatmentKind,
 )
 from brats_viewer.case.summary import Measure
+from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.core.lesion_edits import Extent
 from brats_viewer.response.burden import amount, change, percent, size_of
 from brats_viewer.response.comparison import ComparedVisit, Comparison
@@ -208,11 +209,15 @@ def _changes(seen: list[Measure | None], method: Method) -> tuple[str, str, str]
 def _note(appearance: TrackedLesion, extent: Extent) -> str:
     measure = appearance.measure(extent)
     host = appearance.flair_merged_into if extent is Extent.FLAIR else appearance.merged_into
-    notes = []
+    notes, own_planes = [], {part.measure(extent).plane for part in appearance.parts} - {None}
     if not measure.is_present:
         notes.append(f"merged into {host}" if host else "gone")
     elif not measure.measurable:
         notes.append("thin rim" if measure.thin_rim else "not measurable")
+    if measure.plane and own_planes - {measure.plane}:
+        notes.append(f"{measure.plane.title.lower()}, to match the other visits")
+    elif measure.plane and measure.plane is not Plane.AXIAL:
+        notes.append(measure.plane.title.lower())
     if (count := sum(part.measure(extent).is_present for part in appearance.parts)) > 1:
         notes.append(f"split in {count}, summed; diameters of the largest")
     if appearance.by_reader:

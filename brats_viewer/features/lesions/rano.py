@@ -1,6 +1,6 @@
 """The pair of diameters that RANO 2.0 takes of one lesion, and whether that makes it measurable."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 import numpy as np
@@ -57,13 +57,17 @@ class Slicing:
 
 @dataclass(frozen=True)
 class Size:
-    """A pair of diameters, with what decides whether it counts."""
+    """A pair of diameters, with what decides whether it counts.
+
+    `in_planes` has it for each plane that may be measured in, so that visits can be compared in one.
+    """
 
     diameters: Diameters
     least_diameter_mm: float
     on_two_slices: bool = True
     form: Form = Form.SOLID
     by_reader: bool = False
+    in_planes: tuple["Size", ...] = field(default=(), compare=False, repr=False)
 
     @property
     def is_large_enough(self) -> bool:
@@ -135,16 +139,18 @@ def _size(solid: np.ndarray, necrosis: np.ndarray, origin: np.ndarray, slicing: 
     box = bounding_box(solid)
     if box is None:
         return None
-    preferred, *others = filter(None, (_largest_pair(solid, necrosis, origin, plane) for plane in slicing.planes))
-    best = max(others, key=lambda pair: pair.product_mm2, default=preferred)
-    if best.product_mm2 < _CLEARLY_LARGER * preferred.product_mm2:
+    sizes = []
+    for pair in filter(None, (_largest_pair(solid, necrosis, origin, plane) for plane in slicing.planes)):
+        under = tuple((pair.voxels_along() - origin).clip(0, np.subtract(solid.shape, 1)).T)
+        is_ring = form is not Form.THIN_RIM and necrosis[under].mean() > _RING_SHARE
+        axis = pair.plane.axis
+        on_two_slices = box[axis].stop - box[axis].start > 1.5 * slicing.spacing_mm[axis]
+        sizes.append(Size(pair, slicing.least_diameter_mm, on_two_slices, Form.RING if is_ring else form))
+    preferred, *others = sizes
+    best = max(others, key=lambda size: size.diameters.product_mm2, default=preferred)
+    if best.diameters.product_mm2 < _CLEARLY_LARGER * preferred.diameters.product_mm2:
         best = preferred
-    if form is not Form.THIN_RIM:
-        under = tuple((best.voxels_along() - origin).clip(0, np.subtract(solid.shape, 1)).T)
-        form = Form.RING if necrosis[under].mean() > _RING_SHARE else form
-    axis = best.plane.axis
-    on_two_slices = box[axis].stop - box[axis].start > 1.5 * slicing.spacing_mm[axis]
-    return Size(best, slicing.least_diameter_mm, on_two_slices, form)
+    return replace(best, in_planes=tuple(sizes))
 
 
 def _largest_pair(solid: np.ndarray, necrosis: np.ndarray, origin: np.ndarray, plane: Plane) -> Diameters | None:
