@@ -13,7 +13,8 @@ from brats_viewer.core.errors import InputError
 from brats_viewer.pacs import cache, search
 from brats_viewer.pacs.fetching import fetch_series
 from brats_viewer.pacs.sent_log import all_sent
-from brats_viewer.pacs.servers import OWN_AE_TITLE, Server, add_server, find_server, list_servers, remove_server
+from brats_viewer.pacs.server import OWN_AE_TITLE, Server
+from brats_viewer.pacs.server_list import add_server, find_server, list_servers, remove_server
 
 
 def main(words: list[str]) -> int:
@@ -209,7 +210,7 @@ def _cache(given: argparse.Namespace) -> None:
     if given.limit is not None or given.clear:
         trim_cache(everything=given.clear)
     print(f"The cache holds {cache.used_gb():.2f} GB, and its limit is {cache.read_index().limit_gb:g} GB.")
-    print("Studies stay while an unsigned or open case needs them, and for an hour after their last use.")
+    print(cache.WHAT_STAYS)
 
 
 def _table(titles: Sequence[str], rows: Sequence[Sequence[str]], if_empty: str = "") -> None:

@@ -11,18 +11,20 @@ from typing import Any
 from brats_viewer.core.errors import InputError
 from brats_viewer.pacs.fetching import fetch_series
 from brats_viewer.pacs.search import RemoteSeries, find_series
-from brats_viewer.pacs.servers import Server, find_server
+from brats_viewer.pacs.server import Server
+from brats_viewer.pacs.server_list import find_server
 from brats_viewer.pacs.stored import changing, pacs_folder, read_stored, safe_name, write_stored
 from brats_viewer.runtime.progress import Progress, no_progress
 
 FORMAT_VERSION = 1
 DEFAULT_LIMIT_GB = 10.0
+WHAT_STAYS = "Studies stay while an unsigned or open case needs them, and for an hour after their last use."
 FRESH_S = 3600
 """For so long a study is spared: it may be on its way, or wait for the reader's answer, and have no case yet."""
 
 
 @dataclass
-class Entry:
+class CachedStudy:
     """Outlives the study's files, so that a signed case can fetch them again.
 
     `series` has each one's study UID by its own UID. `used` is in seconds since 1970.
@@ -34,9 +36,9 @@ class Entry:
 
 
 @dataclass
-class Index:
+class CacheIndex:
     limit_gb: float = DEFAULT_LIMIT_GB
-    studies: dict[str, Entry] = field(default_factory=dict)
+    studies: dict[str, CachedStudy] = field(default_factory=dict)
 
 
 def study_folder(server: Server, study_uid: str) -> Path:
@@ -51,12 +53,12 @@ def fetch_to_cache(
     with _changing_index() as index:
         earlier = index.studies[folder.name].series if folder.name in index.studies else {}
         asked = {each.uid: each.study_uid for each in series}
-        index.studies[folder.name] = Entry(server.name, earlier | asked, time.time())
+        index.studies[folder.name] = CachedStudy(server.name, earlier | asked, time.time())
     fetch_series(server, series, folder, progress)
     return folder
 
 
-def source_of(folder: Path) -> Entry | None:
+def source_of(folder: Path) -> CachedStudy | None:
     """Where the study in `folder` came from, if that is one of the cache's."""
     return read_index().studies.get(folder.name) if folder.resolve() == _folder(folder.name) else None
 
@@ -69,15 +71,17 @@ def restore(folder: Path, progress: Progress = no_progress) -> None:
         index.studies[folder.name].used = time.time()
     if folder.exists():
         return
+    arriving = folder.with_name(f".{folder.name}")  # or the next try would take some series for the whole study
     try:
         server = find_server(entry.server)
         listed = [each for uid in set(entry.series.values()) for each in find_series(server, uid, progress)]
-        fetch_series(server, [each for each in listed if each.uid in entry.series], folder, progress)
-    except BaseException as error:
-        shutil.rmtree(folder, ignore_errors=True)  # or the next try would take a part for the whole
-        if isinstance(error, InputError):
-            raise InputError(f"The scans have left the cache, and cannot be fetched again. {error}") from error
-        raise
+        fetch_series(server, [each for each in listed if each.uid in entry.series], arriving, progress)
+        with suppress(OSError):  # another window has restored it meanwhile
+            arriving.rename(folder)
+    except InputError as error:
+        raise InputError(f"The scans have left the cache, and cannot be fetched again. {error}") from error
+    finally:
+        shutil.rmtree(arriving, ignore_errors=True)
 
 
 def used_gb() -> float:
@@ -108,8 +112,8 @@ def evict(needed: Callable[[], Collection[Path] | None], everything: bool = Fals
         return max(sum(sizes.values()) - index.limit_gb, 0)
 
 
-def read_index() -> Index:
-    return read_stored(_index_path(), FORMAT_VERSION, _decoded, Index())
+def read_index() -> CacheIndex:
+    return read_stored(_index_path(), FORMAT_VERSION, _decoded, CacheIndex())
 
 
 def _remove(folder: Path) -> None:
@@ -137,17 +141,17 @@ def _index_path() -> Path:
     return pacs_folder() / "cache" / "index.json"
 
 
-def _decoded(stored: dict[str, Any]) -> Index:
+def _decoded(stored: dict[str, Any]) -> CacheIndex:
     studies = {
-        name: Entry(each["server"], dict(each["series"]), float(each["used"]))
+        name: CachedStudy(each["server"], dict(each["series"]), float(each["used"]))
         for name, each in stored["studies"].items()
         if name.isdigit()
     }
-    return Index(float(stored["limit_gb"]), studies)
+    return CacheIndex(float(stored["limit_gb"]), studies)
 
 
 @contextmanager
-def _changing_index() -> Iterator[Index]:
+def _changing_index() -> Iterator[CacheIndex]:
     with changing(_index_path()):
         index = read_index()
         yield index

@@ -1,20 +1,13 @@
-"""The one interface to both protocols, and waiting for it without losing the means to cancel."""
+"""The one interface to both protocols."""
 
-import threading
 from collections.abc import Callable, Collection, Iterator, Mapping
-from concurrent.futures import Future, wait
-from contextlib import closing
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, TypeVar
-
-from brats_viewer.pacs.servers import Server
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     from pydicom.dataset import Dataset
 
-T = TypeVar("T")
 Level = Literal["STUDY", "SERIES", "IMAGE"]
 UID_OF_LEVEL = {"STUDY": "StudyInstanceUID", "SERIES": "SeriesInstanceUID", "IMAGE": "SOPInstanceUID"}
-_TICK_S = 0.1
 
 
 class Instance(NamedTuple):
@@ -49,45 +42,6 @@ class Connection(Protocol):
 
     def close(self) -> None:
         """From any thread. What is under way ends."""
-
-
-def connect(server: Server, secret: str | None = None) -> closing[Connection]:
-    """Nothing is sent yet. `secret` stands in for the keyring's, to try settings before they are stored."""
-    server.check()
-    if server.url:
-        from brats_viewer.pacs.dicomweb import DicomWeb
-
-        return closing(DicomWeb(server, secret))
-    from brats_viewer.pacs.dimse import Dimse
-
-    return closing(Dimse(server))
-
-
-def in_background(work: Callable[[], T]) -> Future[T]:
-    """On a thread that can be abandoned: a silent server holds up neither a cancel nor quitting."""
-    future: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except Exception as error:  # noqa: BLE001 - the boundary of a job
-            future.set_exception(error)
-
-    threading.Thread(target=run, name="pacs", daemon=True).start()
-    return future
-
-
-def watch(futures: Collection[Future[T]], tick: Callable[[], None]) -> None:
-    """Wait for all `futures`. `tick` is called all the while, and may raise to stop waiting."""
-    while wait(futures, _TICK_S).not_done:
-        tick()
-
-
-def watched(work: Callable[[], T], tick: Callable[[], None]) -> T:
-    tick()
-    future = in_background(work)
-    watch([future], tick)
-    return future.result()
 
 
 def one_line(value: object) -> str:

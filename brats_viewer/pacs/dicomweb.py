@@ -1,10 +1,13 @@
 """DICOMweb through dicomweb-client: QIDO-RS, WADO-RS and STOW-RS."""
 
 import logging
+import re
 import ssl
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from fnmatch import fnmatchcase
 from typing import Any
+from urllib.parse import unquote
 from xml.etree.ElementTree import ParseError
 
 import requests
@@ -14,13 +17,14 @@ from pydicom.dataset import Dataset
 from requests.adapters import HTTPAdapter
 
 from brats_viewer.pacs.connection import UID_OF_LEVEL, Instance, Keep, Level, one_line
+from brats_viewer.pacs.damage import DAMAGE, is_cut_off
 from brats_viewer.pacs.errors import Busy, CutShort, PacsError, Refused
-from brats_viewer.pacs.outgoing import DAMAGE, is_cut_off
 from brats_viewer.pacs.secrets import secret_of
-from brats_viewer.pacs.servers import Server
+from brats_viewer.pacs.server import Server
 from brats_viewer.pacs.tls import connection_error, tls_context
 
 PAGE = 500
+_ESCAPED = re.compile(r"[^\w.~*/:?-]+", re.ASCII)
 _AS_STORED = (("application/dicom", "*"),)
 
 # Their logs quote queries, and so patients' names.
@@ -42,12 +46,21 @@ class _Verifying(HTTPAdapter):
         conn.cert_reqs = "CERT_REQUIRED"
 
 
+class _Session(requests.Session):
+    """Escapes in a query only what has to be: Debian's Orthanc 1.10 takes %2A for three characters, not a wildcard."""
+
+    def prepare_request(self, request: requests.Request) -> requests.PreparedRequest:
+        path, mark, query = str(request.url).partition("?")
+        request.url = path + mark + re.sub("%(2A|2F|3A|3F)", lambda escape: unquote(escape[0]), query)
+        return super().prepare_request(request)
+
+
 class DicomWeb:
     parallel = 4
 
     def __init__(self, server: Server, secret: str | None = None) -> None:
         self._server, self._is_closed = server, False
-        self._session = session = requests.Session()
+        self._session = session = _Session()
         # Neither a proxy from the environment nor a redirection may lead to a host that the user has not set up.
         session.trust_env, session.max_redirects = False, 0
         session.headers["Accept-Encoding"] = "identity"  # on a hospital's network, packing takes longer than sending
@@ -69,20 +82,18 @@ class DicomWeb:
         return []
 
     def find(self, level: Level, match: Mapping[str, str], wanted: Collection[str]) -> Iterator[dict[str, str]]:
-        # A server may cut its pages shorter than asked, so only one with nothing new is the last.
-        seen: set[str] = set()
-        offset, identity = 0, UID_OF_LEVEL[level]
-        while not self._is_closed:
-            with self._asking("the search"):
-                page = self._page(level, match, wanted, offset)
-            new = {found[identity]: found for found in page if found[identity] not in seen}
-            if not new:
-                if len(page) == PAGE:
-                    raise CutShort(f"{self._server} has more matches than it gives.")
-                return
-            yield from new.values()
-            seen |= new.keys()
-            offset += len(page)
+        matches = self._all_pages(level, match, wanted)
+        if first := next(matches, None):
+            yield first
+            yield from matches
+            return
+        # A server that decodes no escapes finds no Müller. It is asked for M*ller, and the answers are sifted here.
+        loose = {keyword: _ESCAPED.sub("*", value) for keyword, value in match.items()}
+        patterns = {key: value.casefold().replace("[", "[[]") for key, value in match.items() if value != loose[key]}
+        if level == "STUDY" and patterns and len("".join(loose.values()).replace("*", "")) >= 2:
+            for found in self._all_pages(level, loose, wanted):
+                if all(fnmatchcase(found[keyword].casefold(), pattern) for keyword, pattern in patterns.items()):
+                    yield found
 
     def retrieve(self, study_uid: str, series_uid: str, modality: str, keep: Keep) -> int | None:
         with self._asking("the transfer"):
@@ -111,6 +122,22 @@ class DicomWeb:
             match = {keyword: str(dataset.get(keyword)) for keyword in UID_OF_LEVEL.values()}
             return {"SOPInstanceUID": dataset.SOPInstanceUID} in self.find("IMAGE", match, ["SOPInstanceUID"])
         return False
+
+    def _all_pages(self, level: Level, match: Mapping[str, str], wanted: Collection[str]) -> Iterator[dict[str, str]]:
+        # A server may cut its pages shorter than asked, so only one with nothing new is the last.
+        seen: set[str] = set()
+        offset, identity = 0, UID_OF_LEVEL[level]
+        while not self._is_closed:
+            with self._asking("the search"):
+                page = self._page(level, match, wanted, offset)
+            new = {found[identity]: found for found in page if found[identity] not in seen}
+            if not new:
+                if len(page) == PAGE:
+                    raise CutShort(f"{self._server} has more matches than it gives.")
+                return
+            yield from new.values()
+            seen |= new.keys()
+            offset += len(page)
 
     def _page(
         self, level: Level, match: Mapping[str, str], wanted: Collection[str], offset: int

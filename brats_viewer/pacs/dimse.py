@@ -17,15 +17,17 @@ from pydicom.multival import MultiValue
 from pydicom.uid import UID
 from pynetdicom import _config, build_context, build_role, evt
 from pynetdicom.association import Association
+from pynetdicom.pdu import A_ASSOCIATE_RJ
 from pynetdicom.presentation import PresentationContext
 from pynetdicom.status import code_to_category
 
-from brats_viewer.pacs.connection import Keep, Level, in_background, one_line, watch
+from brats_viewer.pacs.connection import Keep, Level, one_line
 from brats_viewer.pacs.errors import Busy, CutShort, PacsError, Refused
 from brats_viewer.pacs.receiver import UNCOMPRESSED, Receiver, application, hang_up, storage_contexts, tune_socket
-from brats_viewer.pacs.servers import Server
+from brats_viewer.pacs.server import Server
 from brats_viewer.pacs.tls import connection_error, tls_context
 from brats_viewer.pacs.transfer import Transfer
+from brats_viewer.pacs.waiting import in_background, watch
 
 _ECHO = UID("1.2.840.10008.1.1")
 _FIND, _MOVE, _GET = (UID(f"1.2.840.10008.5.1.4.1.2.2.{number}") for number in (1, 2, 3))
@@ -169,7 +171,11 @@ class Dimse:
         self._under_way.discard(association)
 
     def _associate(self, contexts: list[PresentationContext], roles: list[Any] | None = None) -> Association:
-        server, opened = self._server, threading.Event()
+        server, opened, rejections = self._server, threading.Event(), list[A_ASSOCIATE_RJ]()
+
+        def on_pdu(event: evt.Event) -> None:
+            if isinstance(event.pdu, A_ASSOCIATE_RJ):  # pynetdicom overlooks one after which the line closes at once
+                rejections.append(event.pdu)
 
         def on_open(event: evt.Event) -> None:
             tune_socket(event, server.timeout_s)
@@ -190,20 +196,20 @@ class Dimse:
                 max_pdu=1 << 20,
                 ext_neg=roles,
                 tls_args=(self._tls, server.host) if self._tls else None,
-                evt_handlers=[(evt.EVT_CONN_OPEN, on_open)],
+                evt_handlers=[(evt.EVT_CONN_OPEN, on_open), (evt.EVT_PDU_RECV, on_pdu)],
             )
         except OSError as error:
             raise connection_error(server, error) from error
         if association.is_established or association.rejected_contexts:  # `_require` names what it does not offer
             return association
         self._under_way.discard(association)
-        if association.is_rejected:
-            raise self._rejection(association)
+        if rejections:
+            raise self._rejection(rejections[0])
         if time.monotonic() - began >= server.timeout_s:
             raise connection_error(server, TimeoutError())
         if not opened.is_set():
             raise connection_error(server, self._why_not_connected())
-        raise PacsError(f"{server} closed the connection without an answer. Check the port, and the TLS settings.")
+        raise PacsError(f"{server} closed the connection without an answer. Check the port, AE titles and TLS.")
 
     def _why_not_connected(self) -> OSError | None:
         """pynetdicom only logs the cause, so it is met a second time."""
@@ -216,13 +222,16 @@ class Dimse:
             return error
         return None
 
-    def _rejection(self, association: Association) -> PacsError:
-        server, answer = self._server, association.acceptor.primitive
-        assert answer is not None
+    def _rejection(self, answer: A_ASSOCIATE_RJ) -> PacsError:
+        server = self._server
         if answer.result == _REJECTED_FOR_NOW:
             return Busy(f"{server} is busy, and takes no more connections for now.")
+        try:
+            reason = answer.reason_str
+        except ValueError:  # a code that DICOM does not define
+            reason = "no reason given"
         return PacsError(
-            f"{server} rejected the connection: {answer.reason_str}. Check that its AE title is {server.ae_title}, "
+            f"{server} rejected the connection: {reason}. Check that its AE title is {server.ae_title}, "
             f"and that it knows this computer as {server.own_ae_title}."
         )
 

@@ -10,11 +10,13 @@ from pathlib import Path
 from filelock import AcquireReturnProxy, FileLock, Timeout
 
 from brats_viewer.core.errors import InputError
-from brats_viewer.pacs.connection import Connection, Instance, connect, in_background, watch
+from brats_viewer.pacs.connection import Connection, Instance
 from brats_viewer.pacs.errors import Busy, PacsError, Refused
+from brats_viewer.pacs.protocols import connect
 from brats_viewer.pacs.search import RemoteSeries, instances_in
-from brats_viewer.pacs.servers import Server
+from brats_viewer.pacs.server import Server
 from brats_viewer.pacs.stored import pacs_folder, safe_name
+from brats_viewer.pacs.waiting import in_background, watch
 from brats_viewer.runtime.progress import Progress, no_progress
 
 MOST_SERIES_GB = 20
@@ -112,7 +114,12 @@ class _Download:
                 expected = len(instances_in(connection, self.series.study_uid, self.series.uid)) or None
         if held and held == expected:
             return
-        announced = connection.retrieve(self.series.study_uid, self.series.uid, self.series.modality, self._keep)
+        try:
+            announced = connection.retrieve(self.series.study_uid, self.series.uid, self.series.modality, self._keep)
+        except Refused as error:
+            if self._server.move_port and not self.arrived:  # Orthanc answers so when it cannot reach this computer
+                raise Refused(f"{error} {self._advice_on_moving()}") from error
+            raise
         whole = max(expected or 0, announced or 0)
         if not self.arrived or len(self.arrived) < whole:
             raise Refused(self._shortfall(whole))
@@ -129,11 +136,14 @@ class _Download:
         if self.arrived:
             return f"{server} sent only {len(self.arrived)} of its {whole} images."
         if server.move_port:
-            return (
-                f"Nothing arrived from {server}. Check that it moves to {server.own_ae_title} at this computer's port "
-                f"{server.move_port}, from its own address and AE title, and that no firewall is in the way."
-            )
+            return f"Nothing arrived from {server}. {self._advice_on_moving()}"
         return f"{server} sent none of its images."
+
+    def _advice_on_moving(self) -> str:
+        return (
+            f"Check that it moves to {self._server.own_ae_title} at this computer's port {self._server.move_port}, "
+            "from its own address and AE title, and that no firewall is in the way."
+        )
 
     def _keep(self, instance: Instance) -> bool:
         if (instance.study_uid, instance.series_uid) != (self.series.study_uid, self.series.uid) or not instance.uid:

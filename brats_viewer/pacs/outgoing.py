@@ -1,6 +1,5 @@
 """What is to be sent, from memory or from files, and the summary that the user sees first."""
 
-import struct
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -8,30 +7,18 @@ from pathlib import Path
 from typing import Self
 
 from pydicom import dcmread
-from pydicom.dataelem import RawDataElement
 from pydicom.dataset import Dataset
-from pydicom.errors import BytesLengthException, InvalidDicomError
 from pydicom.misc import is_dicom
 from pydicom.uid import MediaStorageDirectoryStorage
 
 from brats_viewer.core.dicom_source import MANUFACTURER
+from brats_viewer.core.dicom_values import as_date, person_name
 from brats_viewer.core.errors import InputError
 from brats_viewer.pacs.connection import one_line
-from brats_viewer.pacs.search import day_of, person_name
-from brats_viewer.pacs.servers import Server
+from brats_viewer.pacs.damage import DAMAGE, is_cut_off
+from brats_viewer.pacs.server import Server
 
 MOST_FILES = 50_000
-DAMAGE = (
-    ValueError,
-    LookupError,
-    TypeError,
-    AttributeError,
-    EOFError,
-    struct.error,
-    InvalidDicomError,
-    BytesLengthException,
-)
-_UNDEFINED_LENGTH = 0xFFFFFFFF
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +43,7 @@ class Outgoing:
         def text(keyword: str) -> str:
             return one_line(header.get(keyword) or "")
 
-        born, day = day_of(text("PatientBirthDate")), day_of(text("StudyDate"))
+        born, day = as_date(text("PatientBirthDate")), as_date(text("StudyDate"))
         patient = [
             person_name(text("PatientName")),
             f"id {text('PatientID') or 'missing'}",
@@ -122,15 +109,6 @@ def summary(server: Server, objects: Sequence[Outgoing]) -> list[str]:
         lines.append(f"          {series_title(series)}")
         last = (first.patient, first.study_uid)
     return lines
-
-
-def is_cut_off(dataset: Dataset) -> bool:
-    """pydicom reads a truncated object without complaint."""
-    last = dataset.get_item(max(dataset.keys(), key=int))
-    if isinstance(last, RawDataElement) and last.length not in (_UNDEFINED_LENGTH, len(last.value or b"")):
-        return True
-    has_pixels = any(tag in dataset for tag in (0x7FE00010, 0x7FE00008, 0x7FE00009))
-    return not has_pixels and "Image Storage" in dataset.SOPClassUID.name
 
 
 def _files_in(folder: Path) -> list[Path]:

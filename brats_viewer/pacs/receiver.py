@@ -13,7 +13,7 @@ from pynetdicom.presentation import PresentationContext
 from pynetdicom.transport import ThreadedAssociationServer
 
 from brats_viewer.pacs.errors import PacsError
-from brats_viewer.pacs.servers import Server
+from brats_viewer.pacs.server import Server
 from brats_viewer.pacs.tls import tls_context
 from brats_viewer.pacs.transfer import Transfer, receive
 

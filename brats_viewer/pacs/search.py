@@ -2,15 +2,19 @@
 
 import datetime
 import re
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from brats_viewer.core.dicom_values import as_date, person_name
 from brats_viewer.core.errors import InputError
-from brats_viewer.pacs.connection import UID_OF_LEVEL, Connection, Level, connect, watched
+from brats_viewer.pacs.connection import UID_OF_LEVEL, Connection, Level
 from brats_viewer.pacs.errors import CutShort, PacsError
-from brats_viewer.pacs.servers import Server
+from brats_viewer.pacs.protocols import connect
+from brats_viewer.pacs.server import Server
+from brats_viewer.pacs.waiting import watched
 from brats_viewer.runtime.progress import Progress, no_progress
 
 MOST_MATCHES = 10_000
@@ -107,24 +111,11 @@ class RemoteSeries:
         return f"{'' if self.number is None else self.number} {self.description or self.modality}".strip()
 
 
-class Matches(NamedTuple):
+class StudyMatches(NamedTuple):
     """The latest first. Unless it `is_complete`, the server has more."""
 
     studies: list[RemoteStudy]
     is_complete: bool
-
-
-def person_name(name: str) -> str:
-    """'Family, Given' from DICOM's form."""
-    family, *others = next(filter(None, name.split("=")), "").split("^")
-    return ", ".join(filter(None, [family.strip(), " ".join(filter(None, others)).strip()]))
-
-
-def day_of(text: str) -> datetime.date | None:
-    """From a DICOM date."""
-    with suppress(ValueError):
-        return datetime.date.fromisoformat(text.replace(".", ""))
-    return None
 
 
 def echo(server: Server, secret: str | None = None, progress: Progress = no_progress) -> str:
@@ -134,7 +125,7 @@ def echo(server: Server, secret: str | None = None, progress: Progress = no_prog
     return " ".join([f"{server} answers{'' if server.is_encrypted else ', without encryption'}.", *lacks])
 
 
-def find_studies(server: Server, query: Query, progress: Progress = no_progress) -> Matches:
+def find_studies(server: Server, query: Query, progress: Progress = no_progress) -> StudyMatches:
     match = query.match()
     studies: dict[str, RemoteStudy] = {}
 
@@ -144,13 +135,13 @@ def find_studies(server: Server, query: Query, progress: Progress = no_progress)
                 if len(studies) == MOST_MATCHES:
                     return False
                 if found["StudyInstanceUID"]:
-                    studies[found["StudyInstanceUID"]] = _study(found)
+                    studies[found["StudyInstanceUID"]] = study_of(found)
             return True
         return False
 
     with connect(server) as connection:
         is_complete = watched(gather, lambda: progress(f"Searching {server.name}: {len(studies):,} found", 0.0))
-    return Matches(sorted(studies.values(), key=_when, reverse=True), is_complete)
+    return StudyMatches(sorted(studies.values(), key=_when, reverse=True), is_complete)
 
 
 def find_series(server: Server, study_uid: str, progress: Progress = no_progress) -> list[RemoteSeries]:
@@ -207,13 +198,15 @@ def _when(study: RemoteStudy) -> tuple[datetime.date, str]:
     return study.date or datetime.date.min, study.time
 
 
-def _study(found: dict[str, str]) -> RemoteStudy:
+def study_of(attributes: Mapping[str, str]) -> RemoteStudy:
+    """From `attributes` by DICOM keyword."""
+    found = defaultdict(str, attributes)
     return RemoteStudy(
         uid=found["StudyInstanceUID"],
         patient_id=found["PatientID"],
         name=found["PatientName"],
-        birth_date=day_of(found["PatientBirthDate"]),
-        date=day_of(found["StudyDate"]),
+        birth_date=as_date(found["PatientBirthDate"]),
+        date=as_date(found["StudyDate"]),
         time=found["StudyTime"],
         accession=found["AccessionNumber"],
         description=found["StudyDescription"],
@@ -238,7 +231,7 @@ def _dicom_dates(text: str) -> str:
     if not text:
         return ""
     ends = text.split("-") if re.fullmatch(r"(\d{8})?-(\d{8})?", text) else re.split(r"\s*\.\.\s*", text)
-    days = [day_of(end) if re.fullmatch(r"\d{4}(-?)\d\d\1\d\d", end) else None for end in ends]
+    days = [as_date(end) if re.fullmatch(r"\d{4}(-?)\d\d\1\d\d", end) else None for end in ends]
     if len(ends) > 2 or not any(days) or any(end and not day for end, day in zip(ends, days, strict=True)):
         raise InputError(f"'{text}' is no date. Write 2024-03-05, or a range such as 2024-01-01..2024-06-30.")
     if days[0] and days[-1] and days[0] > days[-1]:

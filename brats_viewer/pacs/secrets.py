@@ -5,16 +5,15 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from brats_viewer.core.errors import InputError
+from brats_viewer.pacs.server import Server
 
 if TYPE_CHECKING:
     from keyring.backend import KeyringBackend
 
-    from brats_viewer.pacs.servers import Server
-
 _SERVICE = "brats-viewer"
 
 
-def secret_of(server: "Server") -> str:
+def secret_of(server: Server) -> str:
     with _keyring() as keyring:
         secret = keyring.get_password(_SERVICE, _account(server))
     if not secret:
@@ -22,19 +21,19 @@ def secret_of(server: "Server") -> str:
     return secret
 
 
-def store_secret(server: "Server", secret: str) -> None:
+def store_secret(server: Server, secret: str) -> None:
     with _keyring() as keyring:
         keyring.set_password(_SERVICE, _account(server), secret)
 
 
-def forget_secret(server: "Server", remaining: Iterable["Server"]) -> None:
+def forget_secret(server: Server, remaining: Iterable[Server]) -> None:
     """Unless one of the `remaining` servers shares the login. A keyring that is out of reach stops nothing."""
     if server.login != "none" and _account(server) not in map(_account, remaining):
         with suppress(InputError), _keyring() as keyring:
             keyring.delete_password(_SERVICE, _account(server))
 
 
-def _account(server: "Server") -> str:
+def _account(server: Server) -> str:
     """By address, so that a secret never follows a name to another server."""
     return f"{server.user or server.login} at {server.address}"
 

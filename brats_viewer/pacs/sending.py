@@ -6,12 +6,14 @@ from datetime import datetime
 from functools import partial
 
 from brats_viewer.core.errors import InputError
-from brats_viewer.pacs.connection import Connection, connect, watched
+from brats_viewer.pacs.connection import Connection
 from brats_viewer.pacs.errors import PacsError, Refused
 from brats_viewer.pacs.outgoing import Outgoing, by_series, series_title
+from brats_viewer.pacs.protocols import connect
 from brats_viewer.pacs.search import instances_in
 from brats_viewer.pacs.sent_log import Sent, record, sent_of
-from brats_viewer.pacs.servers import Server
+from brats_viewer.pacs.server import Server
+from brats_viewer.pacs.waiting import watched
 from brats_viewer.runtime.progress import Progress, no_progress
 
 _INTERRUPTED = "Sending was stopped before the server had confirmed it."

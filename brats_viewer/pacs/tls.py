@@ -4,7 +4,7 @@ import socket
 import ssl
 
 from brats_viewer.pacs.errors import PacsError
-from brats_viewer.pacs.servers import Server
+from brats_viewer.pacs.server import Server
 
 
 def tls_context(server: Server, receiving: bool = False) -> ssl.SSLContext:

@@ -6,11 +6,13 @@ from itertools import groupby
 from pathlib import Path
 
 from brats_viewer.core.errors import InputError
+from brats_viewer.core.study import Study
 from brats_viewer.intake.identify import naming
 from brats_viewer.pacs import cache
 from brats_viewer.pacs.fetching import series_folder
-from brats_viewer.pacs.search import RemoteSeries, RemoteStudy, find_series, find_study, other_mr_studies
-from brats_viewer.pacs.servers import Server, find_server
+from brats_viewer.pacs.search import RemoteSeries, RemoteStudy, find_series, find_study, other_mr_studies, study_of
+from brats_viewer.pacs.server import Server
+from brats_viewer.pacs.server_list import find_server
 from brats_viewer.runtime.paths import case_file
 from brats_viewer.runtime.progress import Progress, no_progress
 from brats_viewer.store import database
@@ -22,7 +24,7 @@ _OWN_SERIES = "research"
 
 
 @dataclass(frozen=True)
-class Examination:
+class RemoteExamination:
     """A study with its series; or several of one day, where the archive has split one examination among them."""
 
     server: Server
@@ -43,14 +45,14 @@ class Examination:
 
 def why_not_needed(series: RemoteSeries) -> str | None:
     """None for any that may be one of the four sequences. A server tells little, so intake has the last word."""
-    if series.modality not in ("MR", "OT", ""):
-        return f"not MRI ({series.modality})"
     if (series.number or 0) > 9000 and _OWN_SERIES in series.description.casefold():
         return "a result of this program"
+    if series.modality not in ("MR", "OT", ""):
+        return f"not MRI ({series.modality})"
     return naming.other_kind(series.description)
 
 
-def examination_of(server: Server, study: RemoteStudy, progress: Progress = no_progress) -> Examination:
+def examination_of(server: Server, study: RemoteStudy, progress: Progress = no_progress) -> RemoteExamination:
     """Lists the series; nothing is fetched."""
     parts = {study: find_series(server, study.uid, progress)}
     if _is_fragment(parts[study]):
@@ -58,11 +60,11 @@ def examination_of(server: Server, study: RemoteStudy, progress: Progress = no_p
             if other.date == study.date and _is_fragment(series := find_series(server, other.uid, progress)):
                 parts[other] = series
     series = sorted((each for part in parts.values() for each in part), key=lambda each: each.number or 0)
-    return Examination(server, tuple(parts), tuple(series))
+    return RemoteExamination(server, tuple(parts), tuple(series))
 
 
 def fetch_examination(
-    examination: Examination, series: Sequence[RemoteSeries] | None = None, progress: Progress = no_progress
+    examination: RemoteExamination, series: Sequence[RemoteSeries] | None = None, progress: Progress = no_progress
 ) -> Path:
     """A folder in the cache for `load_study`, with `series`: by default the needed ones. Raises `NotAllFetched`."""
     wanted = examination.needed if series is None else series
@@ -80,11 +82,24 @@ def fetch_study(server: str, study_uid: str, progress: Progress = no_progress) -
     return folder
 
 
+def as_remote(study: Study) -> RemoteStudy:
+    """How a server would list `study`, which came as DICOM."""
+    assert study.dicom
+    return study_of(study.dicom.attributes)
+
+
 def priors_on_server(server: Server, study: RemoteStudy, progress: Progress = no_progress) -> list[RemoteStudy]:
     """The patient's MR studies of earlier days, the latest first. Of the parts of one examination, only one."""
     others = other_mr_studies(server, study, progress)
     earlier = [other for other in others if study.date and other.date and other.date < study.date]
     return [next(alike) for _, alike in groupby(earlier, lambda each: (each.date, each.accession, each.description))]
+
+
+def unlinked_priors(server: Server, study: RemoteStudy, case_key: str, progress: Progress) -> list[RemoteStudy]:
+    """The priors of `study`, whose case is stored under `case_key`, but for days that its patient has a visit on."""
+    patient = patient_of(case_key)
+    linked = {visit.date for visit in patient.visits} if patient else set()
+    return [prior for prior in priors_on_server(server, study, progress) if prior.date not in linked]
 
 
 def trim_cache(everything: bool = False) -> float:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from pydicom.dataset import Dataset
 
 from brats_viewer.core.clinical import LONGEST_TEXT
+from brats_viewer.core.dicom_values import as_date, person_name
 from brats_viewer.intake.dicom.frames import Dixon, Frame, as_number
-from brats_viewer.intake.identify.examination_tags import as_date
 from brats_viewer.intake.identify.series import Visit
 
 _FEWEST_LOOSE_SLICES = 10
@@ -64,8 +64,7 @@ class FrameSorter:
 
 
 def visit_of(header: Dataset) -> Visit:
-    family, _, given = str(header.get("PatientName") or "").split("=")[0].partition("^")
-    name = ", ".join(filter(None, [family.strip(), " ".join(given.replace("^", " ").split())]))
+    name = person_name(str(header.get("PatientName") or ""))
     day = as_date(header.get("StudyDate")) or as_date(header.get("SeriesDate"))
     return Visit(str(header.get("PatientID") or "").strip(), name[:LONGEST_TEXT], day.isoformat() if day else "")
 

@@ -11,6 +11,7 @@ from pydicom.uid import MRImageStorage, generate_uid
 
 from brats_viewer.core.clinical import Clinical
 from brats_viewer.core.dicom_source import INHERITED, MANUFACTURER, DicomSource, SourceSlice
+from brats_viewer.core.dicom_values import as_date
 from brats_viewer.core.errors import InputError
 from brats_viewer.intake.dicom.frames import DAMAGE, Frame, read_frames
 from brats_viewer.intake.dicom.grouping import FrameSorter, Group, visit_of
@@ -19,7 +20,7 @@ from brats_viewer.intake.dicom.repeats import is_copy, is_incomplete, runs_in
 from brats_viewer.intake.dicom.stack import Stack, grey_values
 from brats_viewer.intake.entries import Entry
 from brats_viewer.intake.identify.dicom_kind import dicom_kind
-from brats_viewer.intake.identify.examination_tags import age_on, as_date, examination_tags
+from brats_viewer.intake.identify.examination_tags import age_on, examination_tags
 from brats_viewer.intake.identify.series import Kind, Series
 from brats_viewer.intake.image import Image, reading
 from brats_viewer.runtime.progress import Progress

@@ -6,6 +6,7 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from brats_viewer.core.clinical import LONGEST_TEXT, OLDEST_YEARS
+from brats_viewer.core.dicom_values import as_date
 
 _LAST_DUMMY_BIRTH_YEAR = 1901
 _IN_A_YEAR = {"D": 365.25, "W": 52.18, "M": 12}
@@ -51,14 +52,6 @@ def examination_tags(get: Callable[[str], Any]) -> ExaminationTags:
         acquisition_time=_minutes(text("AcquisitionTime") or moment[8:]),
         acquisition_date=as_date(text("AcquisitionDate") or moment[:8]),
     )
-
-
-def as_date(value: object) -> date | None:
-    """From year, month and day, with or without separators."""
-    try:
-        return date.fromisoformat(re.sub(r"\D", "", str(value)))
-    except ValueError:
-        return None
 
 
 def age_on(day: date | None, tags: ExaminationTags) -> float | None:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import combinations, product
 from pathlib import PurePosixPath
 
+from brats_viewer.core.dicom_values import as_date
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.study import Sequence, StudyNumber, reference_of
-from brats_viewer.intake.identify.examination_tags import as_date
 from brats_viewer.intake.identify.separation import Separation, are_different_patients
 from brats_viewer.intake.identify.series import Series, Visit, list_series, listing
 from brats_viewer.intake.identify.survey import Survey

@@ -1,24 +1,15 @@
-"""The servers that the user has set up. No other is ever contacted."""
+"""A server's settings, and what is wrong with them."""
 
 import ipaddress
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from brats_viewer.core.errors import InputError
-from brats_viewer.pacs import secrets
-from brats_viewer.pacs.stored import changing, pacs_folder, read_stored, write_stored
 
-FORMAT_VERSION = 1
 OWN_AE_TITLE = "BRATSVIEWER"
 LOGINS = ("none", "password", "token")
-
-_STORED = (
-    *("name", "host", "port", "ae_title", "own_ae_title", "move_port", "tls", "url", "login", "user", "plain_login"),
-    *("ca_file", "certificate_file", "key_file", "timeout_s"),
-)
 
 
 @dataclass(frozen=True)
@@ -79,7 +70,7 @@ class Server:
 
     def _check_dimse(self) -> None:
         if not (self.host and self.port and self.ae_title):
-            raise InputError("A server needs a host, a port and an AE title, or else a DICOMweb URL.")
+            raise InputError("A DIMSE server needs a host, a port and an AE title, and a DICOMweb server a URL.")
         if not _is_host(self.host):
             raise InputError("The host has to be a computer's name or address alone, such as pacs.example.org.")
         if not (0 < self.port < 65536 and 0 <= self.move_port < 65536):
@@ -114,61 +105,6 @@ class Server:
                 f"Over http:// anyone on the network could read the {self.login}. Use https://, "
                 "or allow an unencrypted login (--plain-login)."
             )
-
-
-def list_servers() -> list[Server]:
-    return read_stored(
-        _path(),
-        FORMAT_VERSION,
-        lambda stored: [Server(**{key: each[key] for key in _STORED}) for each in stored["servers"]],
-        [],
-    )
-
-
-def find_server(name: str) -> Server:
-    """By its `name`, in any case."""
-    servers = list_servers()
-    for server in servers:
-        if server.name.casefold() == name.strip().casefold():
-            return server
-    known = f"There are: {', '.join(server.name for server in servers)}." if servers else "None is set up."
-    raise InputError(f"There is no server '{name}'. {known} Add one with 'brats-viewer pacs add'.")
-
-
-def add_server(server: Server, secret: str | None = None, replacing: str | None = None) -> None:
-    """Store `server`, in place of the one named `replacing`, and put its password or token `secret` in the keyring.
-
-    Without a `secret` the earlier one stays, unless the address or the user has changed.
-    """
-    server.check()
-    with changing(_path()):
-        servers = list_servers()
-        earlier = next((each for each in servers if each.name.casefold() == (replacing or "").casefold()), None)
-        if any(each.name.casefold() == server.name.casefold() for each in servers if each is not earlier):
-            raise InputError(f"There is a server '{server.name}' already. Choose another name, or use --replace.")
-        if server.login != "none":
-            secrets.store_secret(server, secret or secrets.secret_of(server))
-        kept = [server if each is earlier else each for each in servers] if earlier else [*servers, server]
-        _write(kept)
-        if earlier:
-            secrets.forget_secret(earlier, kept)
-
-
-def remove_server(name: str) -> None:
-    with changing(_path()):
-        server = find_server(name)
-        kept = [each for each in list_servers() if each != server]
-        _write(kept)
-        secrets.forget_secret(server, kept)
-
-
-def _write(servers: Iterable[Server]) -> None:
-    encoded = [{key: getattr(server, key) for key in _STORED} for server in servers]
-    write_stored(_path(), FORMAT_VERSION, {"servers": encoded})
-
-
-def _path() -> Path:
-    return pacs_folder() / "servers.json"
 
 
 def _is_host(text: str) -> bool:
