@@ -15,7 +15,7 @@ from brats_viewer.segmentation.inputs import Inputs, padded
 from brats_viewer.segmentation.models.cards import Card, Settings
 from brats_viewer.segmentation.models.checkpoints import for_inference
 from brats_viewer.segmentation.networks import Advance, Found
-from brats_viewer.segmentation.networks.winograd import WinogradConvolution
+from brats_viewer.segmentation.networks.winograd import WinogradBlock
 from brats_viewer.segmentation.uncertainty import SMALLEST_WHOLE_MM3, uncertain_share
 
 SIDE_MULTIPLE = 16
@@ -102,7 +102,7 @@ def load(card: Card, device: str) -> UNet:
     if device == "cpu":
         for block in list(network.modules()):
             if isinstance(block, nn.Sequential) and isinstance(block[0], nn.Conv3d) and block[0].stride == (1, 1, 1):
-                block[0] = WinogradConvolution(block[0])
+                block[0], block[2] = WinogradBlock(block[0]), nn.Identity()
     return network
 
 

@@ -1,50 +1,103 @@
-"""A 3×3×3 convolution in half the multiplications, for CPUs.
+"""A 3×3×3 convolution in a quarter of the multiplications, for CPUs.
 
-Along the first axis it is Winograd's F(4, 3) (Lavin and Gray, arXiv:1509.09308): six planes are mixed, each is
-convolved in 2D, and the results are mixed into four planes. Only the rounding differs.
+Along the first two axes it is Winograd's F(4×4, 3×3) (Lavin and Gray, arXiv:1509.09308): 6×6 neighbouring columns of
+voxels are mixed, each is convolved along its length, and the results are mixed into 4×4. Only the rounding differs.
+The products are numpy's, which are twice as quick as torch's on matrices this small.
 """
 
-import torch
-from torch import nn
-from torch.nn import functional
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 
-_MIX_PLANES = torch.tensor(
+import numpy as np
+import torch
+from numpy.lib.stride_tricks import as_strided
+from threadpoolctl import ThreadpoolController
+from torch import nn
+
+_MIX_INPUTS = np.array(
     [
-        [4.0, 0, -5, 0, 1, 0],
+        [4, 0, -5, 0, 1, 0],
         [0, -4, -4, 1, 1, 0],
         [0, 4, -4, -1, 1, 0],
         [0, -2, -1, 2, 1, 0],
         [0, 2, -1, -2, 1, 0],
         [0, 4, 0, -5, 0, 1],
-    ]
+    ],
+    np.float32,
 )
-_MIX_KERNEL = torch.tensor([[6.0, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
-_MIX_RESULTS = torch.tensor([[1.0, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]])
-_TAKEN, _GIVEN = 6, 4
+_MIX_KERNEL = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]], np.float32) / 24
+_MIX_RESULTS = np.array(
+    [[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]], np.float32
+)
+_TAKEN, _GIVEN, _TAPS = 6, 4, 3
+_VOXELS_AT_ONCE = (
+    60  # of each mixed column: enough to be worth fetching its kernel, and few enough to stay in the cache
+)
+_thread_pools = cache(ThreadpoolController)
 
 
-class WinogradConvolution(nn.Module):
-    """Stands in for `plain`, whose stride and padding are 1, on a batch of one laid out channels-last."""
+class WinogradBlock(nn.Module):
+    """Stands in for `plain`, whose stride and padding are 1, and a ReLU after it, on a batch of one."""
 
     def __init__(self, plain: nn.Conv3d) -> None:
         super().__init__()
-        kernels = torch.einsum("pd,oidhw->poihw", _MIX_KERNEL, plain.weight)
-        self._kernels = [kernel.contiguous(memory_format=torch.channels_last) for kernel in kernels]
-        # The second result goes once into each of the four planes, so it carries the bias.
-        self._biases = [plain.bias if number == 1 else None for number in range(_TAKEN)]
+        outputs, inputs = plain.weight.shape[:2]
+        taps = plain.weight.detach().permute(2, 3, 4, 1, 0).reshape(_TAPS**2, -1).numpy()
+        kernels = np.kron(_MIX_KERNEL, _MIX_KERNEL) @ taps
+        self._kernels = kernels.reshape(_TAKEN, _TAKEN, 1, _TAPS * inputs, outputs)
+        self._bias = np.zeros(outputs, np.float32) if plain.bias is None else plain.bias.detach().numpy()
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
-        (planes,) = features.movedim(1, -1).contiguous()
-        depth, rows, columns, _ = planes.shape
-        result = planes.new_empty(depth, rows, columns, len(self._kernels[0]))
-        mixed, convolved = planes.new_empty(_TAKEN, *planes.shape[1:]), planes.new_empty(_TAKEN, *result.shape[1:])
-        for first in range(0, depth, _GIVEN):
-            start, stop = max(first - 1, 0), min(first + _GIVEN + 1, depth)  # the planes beyond are zero
-            mix = _MIX_PLANES[:, start - first + 1 : stop - first + 1]
-            torch.mm(mix, planes[start:stop].flatten(1), out=mixed.flatten(1))
-            for number, (kernel, bias) in enumerate(zip(self._kernels, self._biases, strict=True)):
-                plane = mixed[number : number + 1].movedim(-1, 1)
-                convolved[number : number + 1] = functional.conv2d(plane, kernel, bias, padding=1).movedim(1, -1)
-            given = result[first : first + _GIVEN]
-            torch.mm(_MIX_RESULTS[: len(given)], convolved.flatten(1), out=given.flatten(1))
-        return result[None].movedim(-1, 1)
+        (voxels,) = features.movedim(1, -1).contiguous().numpy()
+        result = np.empty((*voxels.shape[:3], len(self._bias)), np.float32)
+        # A thread to each slab waits for no other, as threads that share each small product would.
+        with _thread_pools().limit(limits=1, user_api="blas"), ThreadPoolExecutor(torch.get_num_threads()) as pool:
+            list(pool.map(partial(self._convolve_slab, voxels, result), range(0, len(voxels), _GIVEN)))
+        return torch.from_numpy(result)[None].movedim(-1, 1)
+
+    def _convolve_slab(self, voxels: np.ndarray, result: np.ndarray, x: int) -> None:
+        """Fill four planes of `result` from `x` on. Both arrays are (x, y, z, channels)."""
+        _, rows, length, inputs = voxels.shape
+        outputs, tiles = len(self._bias), min(-(-_VOXELS_AT_ONCE // length), -(-rows // _GIVEN))
+        planes = voxels[max(x - 1, 0) : x + _GIVEN + 1].reshape(-1, rows, length * inputs).swapaxes(0, 1)
+        mix_planes = _MIX_INPUTS[:, 1 if x == 0 else 0 :][:, : planes.shape[1]]  # the planes beyond are zero
+
+        # The columns of several tiles lie end to end, with a zero voxel before and after each.
+        thirds = -(-tiles * (length + 2) // _TAPS)
+        half_mixed = np.zeros((_GIVEN * tiles + 2, _TAKEN, length * inputs), np.float32)
+        mixed = np.zeros((_TAKEN, _TAKEN, (_TAPS * thirds + 2) * inputs), np.float32)
+        convolved = np.empty((_TAKEN, _TAKEN, _TAPS * thirds * outputs), np.float32)
+        half_done = np.empty((_GIVEN, _TAKEN, convolved.shape[2]), np.float32)
+        done = np.empty((_GIVEN, tiles * _GIVEN, length, outputs), np.float32)
+
+        row, plane, number = half_mixed.strides
+        tile_rows = as_strided(half_mixed, (_TAKEN, tiles, _TAKEN, length * inputs), (plane, _GIVEN * row, row, number))
+        mixed_columns = _columns(mixed[..., inputs:], tiles, length, inputs)
+        # A voxel with its two neighbours is one row of a matrix. Rows may not overlap, so there are three matrices.
+        strides = (*mixed.strides[:2], inputs * number, _TAPS * inputs * number, number)
+        neighbours = as_strided(mixed, (_TAKEN, _TAKEN, _TAPS, thirds, _TAPS * inputs), strides)
+        products = convolved.reshape(_TAKEN, _TAKEN, thirds, _TAPS, outputs).swapaxes(2, 3)
+        done_columns = _columns(half_done, tiles, length, outputs)
+        bias = np.tile(self._bias, _TAPS * thirds)
+        zeros = np.zeros((length, outputs), np.float32)  # numpy is far slower with a scalar
+
+        for y in range(0, rows, _GIVEN * tiles):
+            shared = 2 if y else 1  # rows that the last tile mixed already, or the zero one before the first
+            if y:
+                half_mixed[:2] = half_mixed[-2:]
+            fresh = planes[y - 1 + shared : y + _GIVEN * tiles + 1]
+            np.matmul(mix_planes, fresh, out=half_mixed[shared : shared + len(fresh)])
+            half_mixed[shared + len(fresh) :] = 0
+            np.matmul(_MIX_INPUTS, tile_rows, out=mixed_columns)
+            np.matmul(neighbours, self._kernels, out=products)
+            convolved[1, 1] += bias  # this column goes once into each of the sixteen
+            np.matmul(_MIX_RESULTS, convolved.swapaxes(0, 1), out=half_done.swapaxes(0, 1))
+            np.matmul(_MIX_RESULTS, done_columns, out=done.reshape(_GIVEN, tiles, _GIVEN, -1))
+            given = result[x : x + _GIVEN, y : y + _GIVEN * tiles]
+            np.maximum(done[: given.shape[0], : given.shape[1]], zeros, out=given)
+
+
+def _columns(lines: np.ndarray, tiles: int, length: int, channels: int) -> np.ndarray:
+    """A view (planes, tiles, rows, numbers) of the columns in `lines` (planes, rows, numbers), less their padding."""
+    padded = lines[..., : tiles * (length + 2) * channels].reshape(*lines.shape[:2], tiles, -1)
+    return padded[..., : length * channels].swapaxes(1, 2)
