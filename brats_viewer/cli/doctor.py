@@ -4,7 +4,7 @@ from brats_viewer.cli.parsers import command_parser
 
 
 def main(words: list[str]) -> int:
-    description = "Try the GPU, OpenGL, decoders, models, fonts and case store. The exit status is 1 on a problem."
+    description = "Try the GPU, OpenGL, decoders, models, fonts, store and keyring. The exit status is 1 on a problem."
     command_parser("doctor", description).parse_args(words)
     from brats_viewer.doctor.checks import examine
 

@@ -5,12 +5,13 @@ import sys
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 from tempfile import TemporaryFile
-from typing import Literal, NamedTuple
 
 import numpy as np
 
 from brats_viewer import __version__
 from brats_viewer.core.errors import InputError, describe
+from brats_viewer.doctor import networks
+from brats_viewer.doctor.finding import Finding
 from brats_viewer.render import remote
 from brats_viewer.runtime import display
 from brats_viewer.runtime.cores import usable_cores
@@ -23,25 +24,23 @@ _SCRIPTS |= {"Devanagari": "ज़ोई", "Thai": "โซอี", "Chinese": "�
 _EXTRAS = {"radiomics": "radiomics", "monai": "monai", "cluster": "distributed"}
 
 
-class Finding(NamedTuple):
-    """With a `limit` the program works but for one thing; a `problem` stops its main job."""
-
-    text: str
-    state: Literal["ok", "limit", "problem"] = "ok"
-
-
 def examine() -> Iterator[tuple[str, Finding]]:
     checks: dict[str, Callable[[], Finding]] = {
         "Program": _program,
         "Window": _window,
-        "GPU": _gpu,
         "OpenGL": _opengl,
         "Decoders": _decoders,
-        "Segmentation": _segmentation,
+        "DICOM out": _dicom_out,
+        "Raw scans": _skull_stripping,
+        "Segmentation": networks.segmentation,
+        "GPU": networks.gpu,
+        "Smart click": _smart_click,
         "Features": _features,
         "Survival": _survival,
         "Fonts": _fonts,
         "Case store": _store,
+        "PACS": _pacs,
+        "Keyring": _keyring,
         "Extras": _extras,
     }
     for title, check in checks.items():
@@ -59,18 +58,6 @@ def _program() -> Finding:
 def _window() -> Finding:
     obstacle = display.window_obstacle()
     return Finding(obstacle, "limit") if obstacle else Finding("A display and Qt's libraries are there.")
-
-
-def _gpu() -> Finding:
-    import torch
-
-    from brats_viewer.segmentation.inference import choose_device
-
-    device = choose_device("auto")
-    if device != "cpu":
-        return Finding(torch.cuda.get_device_name() if device == "cuda" else "Apple's GPU")
-    why = "none that torch can use" if torch.version.cuda else "this torch is built without CUDA"
-    return Finding(f"None ({why}). Networks run on the CPU.")
 
 
 def _opengl() -> Finding:
@@ -98,17 +85,28 @@ def _decoders() -> Finding:
     return Finding(f"DICOM in {', '.join(decoded)}. ITK {SimpleITK.Version.ITKVersionString()} aligns scans.")
 
 
-def _segmentation() -> Finding:
-    from brats_viewer.segmentation.inference import warm_up
-    from brats_viewer.segmentation.models.library import all_cards
-    from brats_viewer.segmentation.options import DEFAULT_OPTIONS
+def _dicom_out() -> Finding:
+    import highdicom
 
-    warm_up(DEFAULT_OPTIONS, no_progress)
-    cards = all_cards().values()
-    installed, absent = (
-        ", ".join(card.name for card in cards if card.is_installed is state) for state in (True, False)
-    )
-    return Finding(f"{installed}. Not installed: {absent}." if absent else f"{installed}.")
+    return Finding(f"highdicom {highdicom.__version__} writes the DICOM objects.")
+
+
+def _skull_stripping() -> Finding:
+    from safetensors.numpy import load_file
+
+    from brats_viewer.intake.prepare.skull import WEIGHTS_FILE
+
+    load_file(WEIGHTS_FILE)
+    return Finding("The skull-stripping networks load.")
+
+
+def _smart_click() -> Finding:
+    from safetensors.numpy import load_file
+
+    from brats_viewer.editing.smart_click import WEIGHTS_FILE
+
+    load_file(WEIGHTS_FILE)
+    return Finding("Its weights load.")
 
 
 def _features() -> Finding:
@@ -154,6 +152,27 @@ def _store() -> Finding:
     text = f"{folder}: {len(cases)} stored, {shutil.disk_usage(existing).free / 1e9:.0f} GB free."
     unreadable = sum(case.folder is None for case in cases)
     return Finding(f"{text} Unreadable: {unreadable}.", "limit") if unreadable else Finding(text)
+
+
+def _pacs() -> Finding:
+    from brats_viewer.pacs import cache, dicomweb, dimse  # noqa: F401 - their libraries are what may be missing
+    from brats_viewer.pacs.server_list import list_servers
+
+    try:
+        servers, cached_gb = len(list_servers()), cache.used_gb()
+    except InputError as error:
+        return Finding(str(error), "limit")
+    text = f"DIMSE and DICOMweb. Servers set up: {servers}. In the cache: {cached_gb:.1f} GB."
+    return Finding(f"{text} None was contacted; 'pacs test NAME' does that." if servers else text)
+
+
+def _keyring() -> Finding:
+    from brats_viewer.pacs.secrets import keyring_name
+
+    try:
+        return Finding(f"{keyring_name()} keeps DICOMweb passwords and tokens.")
+    except InputError as error:
+        return Finding(f"{error} Only DICOMweb logins need it.", "limit")
 
 
 def _extras() -> Finding:

@@ -33,6 +33,12 @@ def forget_secret(server: Server, remaining: Iterable[Server]) -> None:
             keyring.delete_password(_SERVICE, _account(server))
 
 
+def keyring_name() -> str:
+    """Raises `InputError` if there is none that is safe."""
+    with _keyring() as keyring:
+        return keyring.name
+
+
 def _account(server: Server) -> str:
     """By address, so that a secret never follows a name to another server."""
     return f"{server.user or server.login} at {server.address}"
