@@ -18,8 +18,9 @@ M = TypeVar("M", bound=nn.Module)
 
 
 def read_tensors(path: Path) -> dict[str, torch.Tensor]:
+    """Copies: `load_file` maps the file into memory, and Windows can neither replace nor delete a mapped file."""
     try:
-        return load_file(path)
+        return {name: tensor.clone() for name, tensor in load_file(path).items()}
     except (SafetensorError, OSError) as error:
         raise InputError(f"{path.name} is not a safetensors file, or it is damaged.") from error
 

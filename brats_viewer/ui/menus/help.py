@@ -4,6 +4,7 @@ from collections.abc import Callable
 from html import escape
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QMessageBox, QTextBrowser, QVBoxLayout, QWidget
 
 from brats_viewer import __version__
@@ -22,7 +23,8 @@ def help_menu(parent: QWidget, shortcuts: Callable[[], Shortcuts]) -> Menu:
 
 
 def shortcut_sheet(shortcuts: Shortcuts) -> str:
-    groups = {"Mouse": list(MOUSE_HELP), **shortcuts}
+    control = QKeySequence("Ctrl+A").toString(QKeySequence.SequenceFormat.NativeText).removesuffix("A")  # ⌘ on a Mac
+    groups = {"Mouse": [(keys.replace("Ctrl+", control), does) for keys, does in MOUSE_HELP], **shortcuts}
     tables = [
         f"<h4>{title}</h4><table>"
         + "".join(
