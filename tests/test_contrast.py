@@ -17,7 +17,7 @@ from brats_viewer.intake.identify.assign import UnsureOfSequences
 from brats_viewer.intake.identify.confirm import Identification
 from brats_viewer.intake.identify.kind import kind_of
 from brats_viewer.intake.identify.naming import Acquisition
-from brats_viewer.intake.identify.series import Series, Visit
+from brats_viewer.intake.identify.series import Series, VisitIdentity
 from brats_viewer.intake.identify.verify import Contrast, Pair, examine
 from brats_viewer.training.segmentation.pack import read_packed
 from tests.patients import pdf_pages
@@ -64,7 +64,9 @@ def identify(prepared, scans):
         for truth, name in names.items():
             guess, set_aside, clues = kind_of(name, "", Acquisition(contrast_agent=truth in tagged))
             grid = replace(prepared.grid, affine=np.diag([-1, -1, 3 if truth in coarse else 1, 1.0]))
-            found.append(Series(truth, name, Visit(), guess, set_aside, grid, None, None, None, "", clues=clues))
+            found.append(
+                Series(truth, name, VisitIdentity(), guess, set_aside, grid, None, None, None, "", clues=clues)
+            )
         return Identification(found, {}, set(), assemble).study()
 
     return identify

@@ -20,7 +20,7 @@ from brats_viewer import Choice, InputError, Sequence, load_study
 from brats_viewer.intake import image
 from brats_viewer.intake.formats import open_volume_file
 from brats_viewer.intake.identify.assign import UnsureOfSequences, look_up
-from brats_viewer.intake.identify.series import Visit
+from brats_viewer.intake.identify.series import VisitIdentity
 from brats_viewer.intake.identify.survey import signature, survey
 from tests.dicom_files import PROTOCOL, item, series_datasets, write_series
 from tests.patients import SEQUENCES, centred_affine, make_patient, read
@@ -149,7 +149,7 @@ def test_of_a_dixon_series_the_water_image_is_used(tmp_path, echoes):
             series_datasets(array, AFFINE, protocol, SeriesInstanceUID="1.2", ImageType=["DERIVED", "PRIMARY", kind]),
         )
     assert_volumes(tmp_path, {"9": IMAGES["t1ce"]})
-    by_folder = look_up({Sequence.T1C: str(tmp_path)}, list(survey(tmp_path).series), Visit(), tmp_path)
+    by_folder = look_up({Sequence.T1C: str(tmp_path)}, list(survey(tmp_path).series), VisitIdentity(), tmp_path)
     assert by_folder[Sequence.T1C].key == "9"
 
 

@@ -19,7 +19,7 @@ from brats_viewer.intake.identify import naming
 from brats_viewer.intake.identify.assign import Assignment, UnsureOfSequences, look_up, titles
 from brats_viewer.intake.identify.confirm import Identification
 from brats_viewer.intake.identify.examinations import joining_warning
-from brats_viewer.intake.identify.series import Series, Visit, list_series
+from brats_viewer.intake.identify.series import Series, VisitIdentity, list_series
 from brats_viewer.intake.identify.survey import Survey
 from brats_viewer.intake.image import Image
 from brats_viewer.intake.prepare.pipeline import NotAligned, prepare
@@ -51,7 +51,7 @@ class StudyBuilder:
     """
 
     found: Survey
-    visit: Visit
+    visit: VisitIdentity
     series: list[Series]
     needs_t1c: bool
     progress: Progress

@@ -9,7 +9,7 @@ from pydicom.dataset import Dataset
 from brats_viewer.core.clinical import LONGEST_TEXT
 from brats_viewer.core.dicom_values import as_date, person_name
 from brats_viewer.intake.dicom.frames import Dixon, Frame, as_number
-from brats_viewer.intake.identify.series import Visit
+from brats_viewer.intake.identify.series import VisitIdentity
 
 _FEWEST_LOOSE_SLICES = 10
 _SAME_IN_A_SERIES = ("SeriesDescription", "RepetitionTime", "AccessionNumber", "StudyTime", "PatientAge")
@@ -29,7 +29,7 @@ class _Key(NamedTuple):
     """Stored choices of sequences are found by these fields, so changing them needs a migration of the store."""
 
     series_uid: str
-    visit: Visit
+    visit: VisitIdentity
     number: float
     echo_ms: float
     is_magnitude: bool
@@ -63,10 +63,12 @@ class FrameSorter:
         return sorted(groups, key=lambda group: group.number)
 
 
-def visit_of(header: Dataset) -> Visit:
+def visit_of(header: Dataset) -> VisitIdentity:
     name = person_name(str(header.get("PatientName") or ""))
     day = as_date(header.get("StudyDate")) or as_date(header.get("SeriesDate"))
-    return Visit(str(header.get("PatientID") or "").strip(), name[:LONGEST_TEXT], day.isoformat() if day else "")
+    return VisitIdentity(
+        str(header.get("PatientID") or "").strip(), name[:LONGEST_TEXT], day.isoformat() if day else ""
+    )
 
 
 def _loose_slices_stacked(found: _Sorted) -> _Sorted:

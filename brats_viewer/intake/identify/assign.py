@@ -10,7 +10,7 @@ from brats_viewer.core.study import Sequence, StudyNumber
 from brats_viewer.intake.formats import EXTENSION, header_file
 from brats_viewer.intake.identify.file_series import series_in_file
 from brats_viewer.intake.identify.ranking import clearly_best, in_the_running, without_twins
-from brats_viewer.intake.identify.series import Series, Visit, list_series
+from brats_viewer.intake.identify.series import Series, VisitIdentity, list_series
 from brats_viewer.intake.identify.survey import survey
 
 LEFT_OUT = "none"
@@ -90,7 +90,7 @@ def titles(series: list[Series]) -> str:
     return ", ".join(f"'{each.title}'" for each in series[:_MOST_NAMED]) + more
 
 
-def look_up(wanted: Mapping[Sequence, str], series: list[Series], visit: Visit, place: Path) -> Assignment:
+def look_up(wanted: Mapping[Sequence, str], series: list[Series], visit: VisitIdentity, place: Path) -> Assignment:
     chosen = {}
     for sequence, text in wanted.items():
         if text.casefold() == LEFT_OUT:

@@ -9,7 +9,7 @@ from brats_viewer.core.dicom_values import as_date
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.study import Sequence, StudyNumber, reference_of
 from brats_viewer.intake.identify.separation import Separation, are_different_patients
-from brats_viewer.intake.identify.series import Series, Visit, list_series, listing
+from brats_viewer.intake.identify.series import Series, VisitIdentity, list_series, listing
 from brats_viewer.intake.identify.survey import Survey
 
 
@@ -17,7 +17,7 @@ from brats_viewer.intake.identify.survey import Survey
 class Examination:
     """One patient's series of one sitting: the `usable` ones, and in `series` also those that were set aside."""
 
-    visit: Visit
+    visit: VisitIdentity
     usable: list[Series]
     series: list[Series]
 
@@ -56,7 +56,7 @@ class SeveralStudies(InputError):
         super().__init__(f"{self.cause} Choose one with --study NUMBER{joining}:{listing(lines)}")
 
 
-def choose_study(found: Survey, number: StudyNumber) -> tuple[Visit, list[Series]]:
+def choose_study(found: Survey, number: StudyNumber) -> tuple[VisitIdentity, list[Series]]:
     """Whose scans and of when, with every series that may belong to them.
 
     `number` counts the examinations in `found` from 1. Several numbers join them; None stands for the only one.
@@ -120,11 +120,11 @@ def joining_warning(assignment: Mapping[Sequence, Series], found: Survey) -> str
     return None
 
 
-def _saying_more(visit: Visit, visits: list[Visit]) -> list[Visit]:
+def _saying_more(visit: VisitIdentity, visits: list[VisitIdentity]) -> list[VisitIdentity]:
     return [other for other in visits if other != visit and visit.is_part_of(other)]
 
 
-def _belongs(series: Series, visit: Visit, visits: list[Visit]) -> bool:
+def _belongs(series: Series, visit: VisitIdentity, visits: list[VisitIdentity]) -> bool:
     homes = [other for other in visits if series.visit.is_part_of(other)]
     return series.visit.folded == visit.folded or homes == [visit]
 
@@ -162,10 +162,10 @@ def _are_one_patients(first: Examination, second: Examination) -> bool:
     return not any(are_different_patients(a, b) for a, b in product(first.usable, second.usable))
 
 
-def _joined(visits: list[Visit]) -> Visit:
+def _joined(visits: list[VisitIdentity]) -> VisitIdentity:
     """It has a date only when they agree on it."""
     patient_id, name = max(visit.patient_id for visit in visits), max(visit.name for visit in visits)
-    return Visit(patient_id, name, visits[0].date if len({visit.date for visit in visits}) == 1 else "")
+    return VisitIdentity(patient_id, name, visits[0].date if len({visit.date for visit in visits}) == 1 else "")
 
 
 def _interval(series: Series, others: Iterable[Series]) -> str:

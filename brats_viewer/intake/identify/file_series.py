@@ -17,7 +17,7 @@ from brats_viewer.intake.formats import EXTENSION, open_volume_file
 from brats_viewer.intake.identify import naming
 from brats_viewer.intake.identify.examination_tags import examination_tags
 from brats_viewer.intake.identify.kind import is_gradient_echo, kind_of, terms
-from brats_viewer.intake.identify.series import MOST_PARTS, Part, Series, Visit
+from brats_viewer.intake.identify.series import MOST_PARTS, Part, Series, VisitIdentity
 from brats_viewer.intake.image import Image
 
 
@@ -86,7 +86,7 @@ def _acquisition(sidecar: dict[str, Any]) -> naming.Acquisition:
     )
 
 
-def _visit(name: str, sidecar: dict[str, Any]) -> Visit:
+def _visit(name: str, sidecar: dict[str, Any]) -> VisitIdentity:
     named = naming.visit_in_name(name)
     date = str(sidecar.get("AcquisitionDateTime", ""))[:10]
-    return Visit(named.patient_id or str(sidecar.get("PatientID", "")), date=named.date or date)
+    return VisitIdentity(named.patient_id or str(sidecar.get("PatientID", "")), date=named.date or date)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from brats_viewer.core.clinical import Clinical
 from brats_viewer.core.study import Sequence
-from brats_viewer.intake.identify.series import Visit
+from brats_viewer.intake.identify.series import VisitIdentity
 
 POST_TREATMENT_ID = r"brats-gli-\d+-1\d\d"
 DECATHLON_ORDER = (Sequence.FLAIR, Sequence.T1, Sequence.T1C, Sequence.T2)
@@ -235,9 +235,9 @@ def _has_t2_timing(acquisition: Acquisition) -> bool:
     return acquisition.echo_ms >= 60 and acquisition.repetition_ms >= 1500 and not acquisition.inversion_ms
 
 
-def visit_in_name(name: str) -> Visit:
+def visit_in_name(name: str) -> VisitIdentity:
     patient, time_point = _ID.search(name), _TIME_POINT.search(name)
-    return Visit(patient[0] if patient else "", date=time_point[0] if time_point else "")
+    return VisitIdentity(patient[0] if patient else "", date=time_point[0] if time_point else "")
 
 
 def date_in_name(name: str) -> datetime.date | None:

@@ -18,7 +18,7 @@ MOST_PARTS = 8
 """A series of more volumes is raw diffusion or perfusion data, which is read by its maps."""
 
 
-class Visit(NamedTuple):
+class VisitIdentity(NamedTuple):
     """Whose scans, and of when. Empty strings are not known; `date` may be any label of a time point."""
 
     patient_id: str = ""
@@ -29,14 +29,14 @@ class Visit(NamedTuple):
     def folded(self) -> tuple[str, ...]:
         return tuple(part.casefold() for part in self)
 
-    def is_part_of(self, other: "Visit") -> bool:
+    def is_part_of(self, other: "VisitIdentity") -> bool:
         """Whether it says nothing that `other` does not."""
         return all(mine in ("", theirs) for mine, theirs in zip(self.folded, other.folded, strict=True))
 
-    def conflicts_with(self, other: "Visit") -> bool:
+    def conflicts_with(self, other: "VisitIdentity") -> bool:
         return any(mine and theirs and mine != theirs for mine, theirs in zip(self.folded, other.folded, strict=True))
 
-    def is_of_another_patient(self, other: "Visit") -> bool:
+    def is_of_another_patient(self, other: "VisitIdentity") -> bool:
         return self._replace(date="").conflicts_with(other)
 
     def __str__(self) -> str:
@@ -88,7 +88,7 @@ class Series:
 
     key: str
     title: str
-    visit: Visit
+    visit: VisitIdentity
     guess: Sequence | None
     set_aside: str | None
     grid: Grid | None

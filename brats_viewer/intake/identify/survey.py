@@ -12,7 +12,7 @@ from brats_viewer.intake.entries import ARCHIVE, Entry, file_on_disk, is_zip, li
 from brats_viewer.intake.formats import EXTENSION, PAIR_HEADER, header_file
 from brats_viewer.intake.identify import naming
 from brats_viewer.intake.identify.file_series import series_in_file, stem_of
-from brats_viewer.intake.identify.series import Series, Visit
+from brats_viewer.intake.identify.series import Series, VisitIdentity
 from brats_viewer.intake.image import reading
 from brats_viewer.runtime.progress import Progress, no_progress
 
@@ -122,6 +122,8 @@ def _told_apart_by_folder(series: list[Series]) -> list[Series]:
         if folder not in studies:
             return each
         is_time_point = each.visit.patient_id or naming.is_named_for_a_visit(folder)
-        return replace(each, visit=Visit(each.visit.patient_id, date=folder) if is_time_point else Visit(folder))
+        return replace(
+            each, visit=VisitIdentity(each.visit.patient_id, date=folder) if is_time_point else VisitIdentity(folder)
+        )
 
     return [placed(each) for each in series]

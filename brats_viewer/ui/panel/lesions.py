@@ -16,7 +16,7 @@ from brats_viewer.ui.theme import label, styled
 _FIRST_ROWS = 8
 
 
-class LesionRow(QPushButton):
+class LesionButton(QPushButton):
     def __init__(self) -> None:
         super().__init__()
         styled(self, "lesion")
@@ -61,7 +61,7 @@ class LesionsSection(Section):
         self.sentence, self.targets = label(wrap=True), label(wrap=True)
         self.footnote = label(role="small", wrap=True)
         self.sentence.setToolTip(lesion_text.BY_ATLAS)
-        self.rows: list[LesionRow] = []
+        self.rows: list[LesionButton] = []
         self._show_all = styled(QPushButton(), "flat")
         self._show_all.clicked.connect(self._list_all)
         for widget in (self.sentence, self._show_all, self.targets, self.footnote):
@@ -97,7 +97,7 @@ class LesionsSection(Section):
         show_text(self.footnote, lesion_text.specks_sentence(findings) if findings else None)
 
     def _add_row(self) -> None:
-        row, index = LesionRow(), len(self.rows)
+        row, index = LesionButton(), len(self.rows)
         row.clicked.connect(partial(self._go_to, index))
         row.more.clicked.connect(lambda: self._offer_menu(index, row.more.geometry().bottomLeft()))
         row.customContextMenuRequested.connect(partial(self._offer_menu, index))

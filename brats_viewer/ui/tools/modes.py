@@ -7,7 +7,7 @@ from brats_viewer.ui.tools.scribbles import Scribbles
 from brats_viewer.ui.tools.threshold import ThresholdBrush
 
 
-class Mode(NamedTuple):
+class ToolMode(NamedTuple):
     """`button` names the tool whose mode it is, and `other_title` is what that tool does in its usual mode."""
 
     kind: type[Tool]
@@ -18,8 +18,8 @@ class Mode(NamedTuple):
 
 
 MODES = {
-    "threshold": Mode(ThresholdBrush, "adaptive", "Edges", "Threshold brush", "H"),
-    "scribbles": Mode(Scribbles, "smart", "Click", "Grow from scribbles", "Y"),
+    "threshold": ToolMode(ThresholdBrush, "adaptive", "Edges", "Threshold brush", "H"),
+    "scribbles": ToolMode(Scribbles, "smart", "Click", "Grow from scribbles", "Y"),
 }
 
 

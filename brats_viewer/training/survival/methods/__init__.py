@@ -6,7 +6,7 @@ Each `fit` is called with `Patients` whose values are standardised, and a seed; 
 from typing import NamedTuple
 
 
-class Method(NamedTuple):
+class SurvivalMethod(NamedTuple):
     """`fit` is 'module.function'. `features` names the set that it takes unless told otherwise."""
 
     title: str
@@ -20,20 +20,20 @@ class Method(NamedTuple):
 
 BASELINE = "age"
 METHODS = {
-    "cox": Method("Cox model", "cox.fit_cox", "default"),
-    BASELINE: Method("Age alone", "classical.fit_logistic", "age"),
-    "linear": Method("Linear regression", "classical.fit_linear", "suter-all"),
-    "svr": Method("SVR", "classical.fit_svr", "suter-all"),
-    "rf-regression": Method("Random forest regression", "classical.fit_regression_forest", "suter-all"),
-    "logistic": Method("Logistic regression", "classical.fit_logistic", "suter-all"),
-    "svc": Method("SVC", "classical.fit_svc", "suter-all"),
-    "rf": Method("Random forest", "classical.fit_class_forest", "suter-all"),
-    "svc-ensemble": Method("SVC ensemble", "classical.fit_svc_ensemble", "suter-all"),
-    "cnn1": Method("CNN1", "cnn.fit_cnn1", "none"),
-    "cnn2": Method("CNN2", "cnn.fit_cnn2", "none"),
-    "cnn2-age-rs": Method("CNN2+Age+RS", "cnn.fit_cnn2", "clinical"),
-    "ann": Method("Network with one hidden layer", "nonlinear.fit_network", "islam-50"),
-    "rbf-svm": Method("RBF SVM", "nonlinear.fit_rbf_svm", "islam-50"),
+    "cox": SurvivalMethod("Cox model", "cox.fit_cox", "default"),
+    BASELINE: SurvivalMethod("Age alone", "classical.fit_logistic", "age"),
+    "linear": SurvivalMethod("Linear regression", "classical.fit_linear", "suter-all"),
+    "svr": SurvivalMethod("SVR", "classical.fit_svr", "suter-all"),
+    "rf-regression": SurvivalMethod("Random forest regression", "classical.fit_regression_forest", "suter-all"),
+    "logistic": SurvivalMethod("Logistic regression", "classical.fit_logistic", "suter-all"),
+    "svc": SurvivalMethod("SVC", "classical.fit_svc", "suter-all"),
+    "rf": SurvivalMethod("Random forest", "classical.fit_class_forest", "suter-all"),
+    "svc-ensemble": SurvivalMethod("SVC ensemble", "classical.fit_svc_ensemble", "suter-all"),
+    "cnn1": SurvivalMethod("CNN1", "cnn.fit_cnn1", "none"),
+    "cnn2": SurvivalMethod("CNN2", "cnn.fit_cnn2", "none"),
+    "cnn2-age-rs": SurvivalMethod("CNN2+Age+RS", "cnn.fit_cnn2", "clinical"),
+    "ann": SurvivalMethod("Network with one hidden layer", "nonlinear.fit_network", "islam-50"),
+    "rbf-svm": SurvivalMethod("RBF SVM", "nonlinear.fit_rbf_svm", "islam-50"),
 }
 SELECTIONS = ("sparse-svc", "univariate", "stepwise", "none")
 FEATURE_SETS = ("default", "age", "clinical", "suter-30", "suter-all", "islam-50", "islam-all", "all", "none")
