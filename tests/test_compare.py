@@ -13,6 +13,7 @@ import brats_viewer as bv
 from benchmarks.alignment import CHANGES, later_visit, worst_error_mm
 from brats_viewer.cli import main
 from brats_viewer.core.geometry.orientation import Plane
+from brats_viewer.intake.visits import order_is_known, visits_in
 from brats_viewer.response.alignment import HeadsDiffer, align_visits
 from brats_viewer.response.overlay import AlignedPrior
 from brats_viewer.store.patient_encoding import decode_summary, encode_summary
@@ -111,6 +112,28 @@ def test_bad_input_is_named_and_nothing_is_written(parent, tmp_path, capsys, vis
 )
 def test_a_date_with_one_meaning_is_read_in_any_spelling(text):
     assert str(parse_day(text, "--dates")) == "2025-03-28"
+
+
+@pytest.mark.parametrize(
+    ("names", "is_known"),
+    [
+        ("visit2 visit10", True),
+        ("pre-op post-op", True),
+        ("baseline fu_a fu_b", True),
+        ("january april", False),
+        ("10.01.2025 02.03.2025", False),
+        ("day30 week2", False),
+    ],
+)
+def test_undated_visits_in_one_folder_need_names_that_give_their_order(parent, tmp_path, names, is_known):
+    for name in names.split():
+        shutil.copytree(parent / "a", tmp_path / name)
+    if is_known:
+        assert order_is_known(found := visits_in(tmp_path))
+        assert [visit.title for visit in found] == names.split()
+    else:
+        with pytest.raises(bv.InputError, match="in which order"):
+            bv.compare(tmp_path, dates=DATES[:2])
 
 
 def test_a_prior_is_shown_where_the_current_study_has_the_same_anatomy(parent):

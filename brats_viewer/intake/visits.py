@@ -13,6 +13,8 @@ from brats_viewer.intake.identify.separation import are_different_patients
 from brats_viewer.intake.identify.survey import survey
 from brats_viewer.runtime.progress import Progress, no_progress
 
+_FIRST_WORDS = frozenset({"baseline", "before", "first", "initial", "pre", "preop", "prior"})
+
 
 class FoundVisit(NamedTuple):
     """`number` is for `Choice.study`, and None for the only one in `place`. `date` is None where nothing gives it."""
@@ -45,7 +47,30 @@ def visits_in(path: Path | str, progress: Progress = no_progress) -> list[FoundV
     ]
     if all(visit.date for visit in visits):
         return sorted(visits, key=lambda visit: str(visit.date))
-    return sorted(visits, key=lambda visit: re.sub(r"\d+", lambda digits: digits[0].zfill(12), visit.title))
+    return sorted(visits, key=lambda visit: (not _is_named_first(visit), _words(visit)))
+
+
+def order_is_known(visits: list[FoundVisit]) -> bool:
+    """Whether those that `visits_in` gave are surely oldest first: by their dates, or as their names count them."""
+    if all(visit.date for visit in visits):
+        return True
+    if sum(map(_is_named_first, visits)) == 1:
+        visits = visits[1:]
+    names = list(map(_words, visits))
+    if len(set(map(len, names))) > 1 or len(set(names)) < len(names):
+        return False
+    differing = [words for words in zip(*names, strict=True) if len(set(words)) > 1]
+    return len(differing) <= 1 and all(word.isdigit() or len(word) == 1 for words in differing for word in words)
+
+
+def _words(visit: FoundVisit) -> tuple[str, ...]:
+    """Numbers are padded, so that 2 sorts before 10."""
+    words = re.findall(r"\d+|[^\W\d_]+", visit.title.casefold())
+    return tuple(word.zfill(12) if word.isdigit() else word for word in words)
+
+
+def _is_named_first(visit: FoundVisit) -> bool:
+    return not _FIRST_WORDS.isdisjoint(_words(visit))
 
 
 def _date_of(examination: Examination) -> datetime.date | None:

@@ -20,7 +20,7 @@ from brats_viewer.export.report.style import PLAIN_STYLE, ReportStyle, chosen_st
 from brats_viewer.intake.identify.assign import Choice
 from brats_viewer.intake.identify.naming import person_in_id
 from brats_viewer.intake.label_maps.loading import load_label_map
-from brats_viewer.intake.visits import FoundVisit, visits_in
+from brats_viewer.intake.visits import FoundVisit, order_is_known, visits_in
 from brats_viewer.response.alignment import HeadsDiffer, align_visits
 from brats_viewer.response.comparison import Comparison, compare_visits
 from brats_viewer.runtime.files import check_destinations, write_files
@@ -145,7 +145,7 @@ def compare(
     entries.check_signing(reader, response, comment)
     if labels is not None and masks is None:
         raise InputError("--labels names the scheme of label maps, so it needs --masks.")
-    found = _found_visits([visits] if isinstance(visits, str | Path) else visits, progress)
+    found = _found_visits([visits] if isinstance(visits, str | Path) else list(visits), progress)
     days, warnings = _dates_of(found, dates)
     files = [Path(each).expanduser() for each in entries.one_each(masks, "--masks", len(found)) if masks is not None]
     if missing := [each for each in files if not each.exists()]:
@@ -235,7 +235,14 @@ def stored_patient(visit: Place, progress: Progress = no_progress) -> Patient:
 def _found_visits(places: Sequence[Place], progress: Progress) -> list[FoundVisit]:
     if len(places) > MOST_VISITS:
         raise InputError(f"At most {MOST_VISITS} visits can be compared.")
-    found = [visit for place in places for visit in visits_in(place, progress)]
+    found: list[FoundVisit] = []
+    for place in places:
+        found += (inside := visits_in(place, progress))
+        if not order_is_known(inside):
+            raise InputError(
+                f"Nothing says in which order {listed([visit.title for visit in inside])} were scanned. "
+                f"Give each one's folder, oldest first, instead of {place}."
+            )
     if len(found) < 2:
         raise InputError("A comparison needs two visits or more: give each one's folder, or one that holds them all.")
     return found

@@ -66,7 +66,10 @@ def one_each(given: Sequence[Any] | str | None, option: str, visits: int) -> lis
     """An entry for each of the `visits`, from a list or from text with commas. Without `given` they are None."""
     if given is None:
         return [None] * visits
-    values = [each.strip() for each in given.split(",")] if isinstance(given, str) else list(given)
+    if isinstance(given, str):
+        values = [each.strip() for each in given.split(",")]
+    else:
+        values = list(given) if isinstance(given, Iterable) else [given]
     if len(values) != visits:
         raise InputError(f"There are {visits} visits, but {option} has {len(values)}. Give one for each, with commas.")
     return values
