@@ -1,1 +1,1 @@
-"""From a Study to an automatic mask. Only `inference`, `inputs`, `checkpoints` and `networks/` import torch."""
+"""From a Study to an automatic mask. On a CPU the default model needs no torch."""

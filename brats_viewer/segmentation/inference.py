@@ -1,21 +1,21 @@
 """Run a model on the best device that there is. The device decides the time that it takes, and nothing else."""
 
-import math
+import sys
 from collections.abc import Collection
 from contextlib import suppress
 from importlib import import_module
+from importlib.metadata import version
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import numpy as np
-import torch
 
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.labels import NESTED_REGIONS, Region
 from brats_viewer.core.study import Sequence
-from brats_viewer.runtime.precision import plain_float32
 from brats_viewer.runtime.progress import Progress
+from brats_viewer.segmentation.arrays import Array, as_numpy
 from brats_viewer.segmentation.inputs import Inputs
 from brats_viewer.segmentation.models.cards import Card, Network, file_sha256
 from brats_viewer.segmentation.models.library import installed_card
@@ -36,7 +36,7 @@ def warm_up(options: SegmentationOptions, progress: Progress) -> None:
 
 def check(card: Card, progress: Progress) -> None:
     """Raises `InputError` unless the weights of `card` load."""
-    _module(card.network).load(card, "cpu")
+    _module(card, "cpu").load(card, "cpu")
 
 
 def predict(
@@ -60,11 +60,10 @@ def predict(
         progress(f"The GPU failed ({type(error).__name__}); changing to the CPU", 0.1)
     _loaded.clear()
     with suppress(RuntimeError):  # after some errors CUDA answers every call with the same one
-        getattr(torch, device).empty_cache()
+        import_module(f"torch.{device}").empty_cache()
     return predict_on("cpu", card, images, ceilings, progress)
 
 
-@torch.inference_mode()
 def predict_on(
     device: str, card: Card, images: dict[Sequence, np.ndarray], ceilings: dict[Sequence, float], progress: Progress
 ) -> Prediction:
@@ -73,23 +72,34 @@ def predict_on(
     def advance(done: float) -> None:
         progress(f"Outlining the tumour on the {DEVICE_TITLES[device]}", 0.2 + 0.7 * done)
 
-    network, settings = _network(card, device), card.settings
+    network, settings, predict_with = _network(card, device), card.settings, _module(card, device).predict
     advance(0)
-    inputs = Inputs.on(device, images, ceilings)
-    with plain_float32():
-        found = _module(card.network).predict(network, settings, inputs, advance)
+    inputs = Inputs.of(images, ceilings)
+    if _runs_in_numpy(card, device):
+        found = predict_with(network, settings, inputs, advance)
+    else:
+        import torch
+
+        from brats_viewer.runtime.precision import plain_float32
+
+        with torch.inference_mode(), plain_float32():
+            found = predict_with(network, settings, inputs.on(device), advance)
     probabilities = {}
     for region in (*NESTED_REGIONS, Region.CAVITY):
         if region in settings.outputs:
             values = _centred(found.probabilities[settings.outputs.index(region)], settings.thresholds[region])
-            levels = values.mul(255).round_().to(torch.uint8).mul_(inputs.brain[found.box])
             probabilities[region] = np.zeros(inputs.brain.shape, np.uint8)
-            probabilities[region][found.box] = levels.cpu().numpy()
+            probabilities[region][found.box] = as_numpy((values * 255).round())
+            probabilities[region] *= inputs.brain
     return Prediction(probabilities, found.disagreement, card, device)
 
 
 def choose_device(wanted: str) -> str:
     """`wanted` is one of `DEVICES`. Raises `InputError` if there is no such device."""
+    if wanted == "cpu" or (wanted == "auto" and "torch" not in sys.modules and version("torch").endswith("+cpu")):
+        return "cpu"  # without the second that torch takes to load
+    import torch
+
     available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if wanted == "auto":
         return next(device for device, is_there in available.items() if is_there)
@@ -107,8 +117,13 @@ def _check_sequences(card: Card, sequences: Collection[Sequence]) -> None:
         )
 
 
-def _module(network: Network) -> ModuleType:
-    return import_module(f"brats_viewer.segmentation.networks.{network}")
+def _runs_in_numpy(card: Card, device: str) -> bool:
+    return card.network is Network.UNET and device == "cpu"
+
+
+def _module(card: Card, device: str) -> ModuleType:
+    name = "unet_cpu" if _runs_in_numpy(card, device) else card.network
+    return import_module(f"brats_viewer.segmentation.networks.{name}")
 
 
 def _network(card: Card, device: str) -> Any:
@@ -118,13 +133,13 @@ def _network(card: Card, device: str) -> Any:
             raise InputError(f"The weights of '{card.name}' are not those on its card. Install BraTS Viewer again.")
         if len(_loaded) == _MOST_LOADED:
             _loaded.clear()
-        _loaded[key] = _module(card.network).load(card, device)
+        _loaded[key] = _module(card, device).load(card, device)
     return _loaded[key]
 
 
-def _centred(probabilities: torch.Tensor, threshold: float) -> torch.Tensor:
+def _centred(probabilities: Array, threshold: float) -> Array:
     """With their odds scaled so that `threshold` becomes one half, which is where every later step looks for it."""
     if threshold == 0.5:
         return probabilities
-    # Not in place: Apple's GPU has no kernel for `logit_`.
-    return probabilities.logit(1e-6).sub_(math.log(threshold / (1 - threshold))).sigmoid_()
+    weighted = probabilities * (1 - threshold)
+    return weighted / (weighted + (1 - probabilities) * threshold)

@@ -1,4 +1,4 @@
-"""The steps that need torch, which the window hands to a helper process without importing it."""
+"""The steps that run a network, which the window hands to a helper process without importing torch."""
 
 from pathlib import Path
 

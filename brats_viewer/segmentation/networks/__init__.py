@@ -7,9 +7,8 @@
 from collections.abc import Callable
 from typing import NamedTuple, Self
 
-import torch
-
 from brats_viewer.core.geometry.boxes import Box, whole
+from brats_viewer.segmentation.arrays import Array
 
 Advance = Callable[[float], None]
 """Hears the share of the work that is done, and may raise to stop it."""
@@ -21,12 +20,12 @@ class Found(NamedTuple):
     `disagreement` is one less the Dice of the first pass's whole tumour with a mirrored pass's, if there was one.
     """
 
-    probabilities: torch.Tensor
+    probabilities: Array
     box: Box
     disagreement: float | None = None
 
     @classmethod
-    def everywhere(cls, probabilities: torch.Tensor) -> Self:
+    def everywhere(cls, probabilities: Array) -> Self:
         return cls(probabilities, whole(probabilities.shape[1:]))
 
 

@@ -2,17 +2,14 @@
 
 Along the first two axes it is Winograd's F(4×4, 3×3) (Lavin and Gray, arXiv:1509.09308): 6×6 neighbouring columns of
 voxels are mixed, each is convolved along its length, and the results are mixed into 4×4. Only the rounding differs.
-The products are numpy's, which are twice as quick as torch's on matrices this small.
 """
 
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
-import torch
 from numpy.lib.stride_tricks import as_strided
-from threadpoolctl import ThreadpoolController
-from torch import nn
+
+from brats_viewer.segmentation.networks.slabs import in_slabs
 
 _MIX_INPUTS = np.array(
     [
@@ -33,30 +30,23 @@ _TAKEN, _GIVEN, _TAPS = 6, 4, 3
 _VOXELS_AT_ONCE = (
     60  # of each mixed column: enough to be worth fetching its kernel, and few enough to stay in the cache
 )
-_thread_pools = cache(ThreadpoolController)
 
 
-class WinogradBlock(nn.Module):
-    """Stands in for `plain`, whose stride and padding are 1, and a ReLU after it, on a batch of one."""
+class WinogradBlock:
+    """A convolution with `kernel` (3, 3, 3, inputs, outputs) and `bias`, at stride and padding 1, and then a ReLU."""
 
-    def __init__(self, plain: nn.Conv3d) -> None:
-        super().__init__()
-        outputs, inputs = plain.weight.shape[:2]
-        taps = plain.weight.detach().permute(2, 3, 4, 1, 0).reshape(_TAPS**2, -1).numpy()
-        kernels = np.kron(_MIX_KERNEL, _MIX_KERNEL) @ taps
-        self._kernels = kernels.reshape(_TAKEN, _TAKEN, 1, _TAPS * inputs, outputs)
-        self._bias = np.zeros(outputs, np.float32) if plain.bias is None else plain.bias.detach().numpy()
+    def __init__(self, kernel: np.ndarray, bias: np.ndarray) -> None:
+        mixed = np.kron(_MIX_KERNEL, _MIX_KERNEL) @ kernel.reshape(_TAPS**2, -1)
+        self._kernels, self._bias = mixed.reshape(_TAKEN, _TAKEN, 1, -1, len(bias)), bias
 
-    def forward(self, features: torch.Tensor) -> torch.Tensor:
-        (voxels,) = features.movedim(1, -1).contiguous().numpy()
+    def __call__(self, voxels: np.ndarray, plus: np.ndarray | None = None) -> np.ndarray:
+        """Of `voxels` (x, y, z, inputs), which are contiguous. `plus` is added to the result."""
         result = np.empty((*voxels.shape[:3], len(self._bias)), np.float32)
-        # A thread to each slab waits for no other, as threads that share each small product would.
-        with _thread_pools().limit(limits=1, user_api="blas"), ThreadPoolExecutor(torch.get_num_threads()) as pool:
-            list(pool.map(partial(self._convolve_slab, voxels, result), range(0, len(voxels), _GIVEN)))
-        return torch.from_numpy(result)[None].movedim(-1, 1)
+        in_slabs(partial(self._convolve_slab, voxels, plus, result), range(0, len(voxels), _GIVEN))
+        return result
 
-    def _convolve_slab(self, voxels: np.ndarray, result: np.ndarray, x: int) -> None:
-        """Fill four planes of `result` from `x` on. Both arrays are (x, y, z, channels)."""
+    def _convolve_slab(self, voxels: np.ndarray, plus: np.ndarray | None, result: np.ndarray, x: int) -> None:
+        """Fill four planes of `result`, from `x` on."""
         _, rows, length, inputs = voxels.shape
         outputs, tiles = len(self._bias), min(-(-_VOXELS_AT_ONCE // length), -(-rows // _GIVEN))
         planes = voxels[max(x - 1, 0) : x + _GIVEN + 1].reshape(-1, rows, length * inputs).swapaxes(0, 1)
@@ -93,8 +83,11 @@ class WinogradBlock(nn.Module):
             convolved[1, 1] += bias  # this column goes once into each of the sixteen
             np.matmul(_MIX_RESULTS, convolved.swapaxes(0, 1), out=half_done.swapaxes(0, 1))
             np.matmul(_MIX_RESULTS, done_columns, out=done.reshape(_GIVEN, tiles, _GIVEN, -1))
-            given = result[x : x + _GIVEN, y : y + _GIVEN * tiles]
+            place = np.s_[x : x + _GIVEN, y : y + _GIVEN * tiles]
+            given = result[place]
             np.maximum(done[: given.shape[0], : given.shape[1]], zeros, out=given)
+            if plus is not None:
+                given += plus[place]
 
 
 def _columns(lines: np.ndarray, tiles: int, length: int, channels: int) -> np.ndarray:
