@@ -12,15 +12,17 @@ from scipy.spatial.transform import Rotation
 
 from brats_viewer import InputError, Plane, Sequence, cli, load_label_map, load_series, load_study, region_values
 from brats_viewer.core.acquired import Placing
+from brats_viewer.core.adjustment import Adjustment
 from brats_viewer.core.labels import Region
 from brats_viewer.core.series_values import Disc
-from brats_viewer.features.series_values import disc_statistics
+from brats_viewer.features.series_values import disc_statistics, disc_values
 from brats_viewer.intake.acquired import load_as_acquired, other_series
 from brats_viewer.render.sections import acquired_section, as_tuples, turned_section
 from brats_viewer.render.smooth import smoothly_enlarged
 from brats_viewer.text.slices import acquired_words
+from brats_viewer.workflows.opening import load_realigned
 from tests.mapped_study import INTERCEPT, SLOPE, adc_pixels, assert_statistics, write_mapped_study
-from tests.patients import AXIS_ORDERS, LESION_RAS, centred_affine, save, write_patient
+from tests.patients import AXIS_ORDERS, LESION_RAS, centred_affine, pdf_pages, read, save, write_patient
 
 
 @pytest.fixture(scope="module")
@@ -50,8 +52,11 @@ def test_values_equal_those_of_the_dicom_files(mapped):
     found = region_values(study, adc, labels)
     for region in (Region.ENHANCING, Region.OEDEMA, Region.WHOLE):
         assert_statistics(found[region].statistics, values[np.isin(under, region.labels)])
-    assert found[Region.OEDEMA].is_current(labels)
-    assert not found[Region.OEDEMA].is_current(np.roll(labels, 1, axis=0))
+    assert not found[Region.OEDEMA].is_current(study, np.roll(labels, 1, axis=0))
+    moved = load_realigned(study, {Sequence.T2: Adjustment((2, 0, 0))})
+    for measured in (found[Region.OEDEMA], disc_values(study, adc, disc)):
+        assert measured.is_current(study, labels)
+        assert not measured.is_current(moved, labels)
     assert "covers only" in region_values(study, replace(adc, array=adc.array[..., :7]), labels)[Region.WHOLE]
     with pytest.raises(InputError, match="not confirmed"):
         region_values(study, replace(adc, placing=Placing.UNCONFIRMED), labels)
@@ -59,12 +64,25 @@ def test_values_equal_those_of_the_dicom_files(mapped):
 
 def test_the_command_line_reports_them(mapped, tmp_path):
     words = ["analyze", mapped, "--mask", mapped / "seg.nii.gz", "--series-values", "adc", "--out", tmp_path / "out"]
-    assert cli.main(list(map(str, words))) == 0
+    assert cli.main([*map(str, words), "--deidentify"]) == 0
+    assert "Edited by a reader" not in pdf_pages(tmp_path / "out/report.pdf")[0]
     entries = {
         entry["region"]: entry for entry in json.loads((tmp_path / "out/result.json").read_text())["series_values"]
     }
-    assert entries["whole"]["unit"] == "10^-6 mm2/s"
+    assert (entries["whole"]["series"], entries["whole"]["unit"]) == ("Other series 1", "10^-6 mm2/s")
     assert entries["oedema"]["statistics"]["mean"] == pytest.approx(3 * 700 * SLOPE + INTERCEPT, rel=0.05)
+
+
+def test_voxels_without_a_number_are_not_counted_as_zero(tmp_path):
+    folder = write_patient(tmp_path / "patient")
+    blood_volume, outline = read(folder / "case_t2.nii.gz") / 100, read(folder / "case_seg.nii.gz")
+    blood_volume[outline == 1] = blood_volume[*np.argwhere(outline == 2)[::50].T] = np.nan
+    save(folder / "case_rcbv.nii.gz", blood_volume.astype(np.float32))
+    study = load_study(folder)
+    labels = load_label_map(folder / "case_seg.nii.gz", study).labels.full(study.grid.shape)
+    found = region_values(study, load_series(study, "rcbv"), labels)
+    assert_statistics(found[Region.OEDEMA].statistics, blood_volume[(outline == 2) & np.isfinite(blood_volume)])
+    assert found[Region.NECROSIS] == "the series covers only 0% of it"
 
 
 def test_a_series_is_aligned_or_said_not_to_be(tmp_path):

@@ -45,6 +45,10 @@ def deidentified(results: Results) -> Results:
     )
     series = dict.fromkeys(study.series, WITHHELD)
     key_images = tuple(replace(image, caption="") for image in snapshot.remarks.key_images)
+    titles = list(dict.fromkeys(each.series for each in snapshot.remarks.values))
+    values = tuple(
+        replace(each, series=f"Other series {titles.index(each.series) + 1}") for each in snapshot.remarks.values
+    )
     anonymous = replace(
         snapshot,
         study=replace(
@@ -66,7 +70,7 @@ def deidentified(results: Results) -> Results:
         if segmentation.source is Source.FILE
         else segmentation,
         sign_off=snapshot.sign_off and replace(snapshot.sign_off, reader="", time=""),
-        remarks=Remarks(key_images=key_images),
+        remarks=Remarks(key_images=key_images, values=values),
     )
     survival = results.survival
     if age_years == OLDEST_SHOWN_YEARS and not snapshot.survival_choice.hidden:

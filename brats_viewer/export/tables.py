@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
-
 from brats_viewer import __version__
 from brats_viewer.case.results import Results
+from brats_viewer.case.snapshot import Snapshot
 from brats_viewer.core.label_schemes import label_word
 from brats_viewer.core.series_values import PERCENTILES, Disc, SeriesValues
 from brats_viewer.core.study import Study
@@ -74,7 +73,7 @@ def result_content(results: Results) -> dict[str, Any]:
         "findings": findings_of(results)._asdict(),
         "impression": snapshot.remarks.impression,
         "comments": snapshot.remarks.comments,
-        "series_values": [_values_entry(values, snapshot.labels) for values in snapshot.remarks.values],
+        "series_values": [_values_entry(values, snapshot) for values in snapshot.remarks.values],
         "volumes_ml": {
             "whole": volumes.whole_ml,
             "core": volumes.core_ml,
@@ -100,8 +99,8 @@ def _json(results: Results, content: dict[str, Any]) -> bytes:
     return (json.dumps(heading | content, indent=2) + "\n").encode()
 
 
-def _values_entry(values: SeriesValues, labels: np.ndarray) -> dict[str, Any]:
-    """`statistics` is None once the outline that they were measured in has changed."""
+def _values_entry(values: SeriesValues, snapshot: Snapshot) -> dict[str, Any]:
+    """`statistics` is None once the outline or the alignment that they were measured with has changed."""
     found = values.statistics
     statistics = {"voxels": found.voxels, "mean": found.mean, "deviation": found.deviation}
     statistics |= {f"p{share}": value for share, value in zip(PERCENTILES, found.percentiles, strict=True)}
@@ -109,5 +108,5 @@ def _values_entry(values: SeriesValues, labels: np.ndarray) -> dict[str, Any]:
         "series": values.series,
         "unit": values.unit,
         "region": values.name if isinstance(values.place, Disc) else values.place.key,
-        "statistics": statistics if values.is_current(labels) else None,
+        "statistics": statistics if values.is_current(snapshot.study, snapshot.labels) else None,
     }

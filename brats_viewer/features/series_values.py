@@ -1,5 +1,6 @@
-"""Statistics of a series' own voxels, which are never interpolated."""
+"""Statistics of a series' own voxels, which are never interpolated. Those without a number are left out."""
 
+import math
 from itertools import product
 
 import numpy as np
@@ -7,8 +8,9 @@ import numpy as np
 from brats_viewer.core.acquired import AcquiredSeries, Placing
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.geometry.boxes import bounding_box, corner
+from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.core.labels import Compartment, Region, TumourVolumes, count_labels
-from brats_viewer.core.series_values import PERCENTILES, Disc, SeriesValues, Statistics, region_digest
+from brats_viewer.core.series_values import PERCENTILES, Disc, SeriesValues, Statistics, basis_of
 from brats_viewer.core.study import Study
 
 REGIONS = (*(compartment.region for compartment in Compartment), Region.CORE, Region.WHOLE)
@@ -28,6 +30,16 @@ def disc_statistics(series: AcquiredSeries, disc: Disc) -> Statistics | None:
     depths = offsets @ normal
     in_layer = np.floor(np.round(depths / layer_mm, 6) + 0.5) == 0
     return _statistics(values[in_layer & (np.square(offsets).sum(axis=1) - depths**2 <= disc.radius_mm**2)])
+
+
+def disc_values(study: Study, series: AcquiredSeries, disc: Disc) -> SeriesValues | None:
+    """The `disc_statistics` of one of the series of `study`, named so that a report tells where the ROI lies."""
+    statistics = disc_statistics(series, disc)
+    if statistics is None:
+        return None
+    plane = Plane(int(np.abs(disc.normal).argmax()))
+    name = f"{disc.title}, at {plane.title.lower()} slice {math.floor(disc.centre[plane.axis] + 0.5) + 1}"
+    return SeriesValues(series.title, series.unit, disc, name, statistics, basis_of(disc, study))
 
 
 def region_values(study: Study, series: AcquiredSeries, labels: np.ndarray) -> dict[Region, SeriesValues | str]:
@@ -62,7 +74,9 @@ def region_values(study: Study, series: AcquiredSeries, labels: np.ndarray) -> d
             return f"the series covers only {covered:.0%} of it"
         if (statistics := _statistics(values[region.voxels_in(under)])) is None:
             return "it holds no voxel's centre"
-        return SeriesValues(series.title, series.unit, region, region.title, statistics, region_digest(region, labels))
+        return SeriesValues(
+            series.title, series.unit, region, region.title, statistics, basis_of(region, study, labels)
+        )
 
     return {region: measured(region) for region in REGIONS if region.voxels_in(cropped).any()}
 
@@ -74,7 +88,8 @@ def _voxels_between(series: AcquiredSeries, low: np.ndarray, high: np.ndarray) -
     stop = (np.ceil(corners.max(axis=0)).astype(int) + 1).clip(0, series.array.shape)
     values = series.array[tuple(map(slice, first, stop))]
     voxels = np.indices(values.shape).reshape(3, -1).T + first
-    return values.ravel(), voxels @ series.to_grid[:3, :3].T + series.to_grid[:3, 3]
+    defined = series.has_values(voxels)
+    return values.ravel()[defined], voxels[defined] @ series.to_grid[:3, :3].T + series.to_grid[:3, 3]
 
 
 def _in_series(series: AcquiredSeries, points: np.ndarray) -> np.ndarray:
@@ -83,8 +98,7 @@ def _in_series(series: AcquiredSeries, points: np.ndarray) -> np.ndarray:
 
 
 def _share_covered(series: AcquiredSeries, points: np.ndarray) -> float:
-    voxels = _in_series(series, points) + 0.5
-    return float(((voxels >= 0) & (voxels <= series.array.shape)).all(axis=1).mean())
+    return float(series.has_values(np.floor(_in_series(series, points) + 0.5).astype(int)).mean())
 
 
 def _statistics(values: np.ndarray) -> Statistics | None:

@@ -136,6 +136,7 @@ def _placed(title: str, study: Study, image: Image, part: Part, transform: np.nd
         numbers if along[axis] > 0 else numbers[::-1],
         part.thickness_mm or float(stored.spacing_mm[stored_axis]),
         part.unit,
+        undefined=image.undefined,
     )
 
 

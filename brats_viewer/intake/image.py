@@ -35,13 +35,18 @@ class Image:
     """`volume` is in LPS order; `stored_grid` is the grid as the file has it.
 
     `qform` is the affine that a NIfTI header gives besides, when it puts the stored voxels elsewhere.
+    `undefined` marks the voxels of `volume` that are 0 in place of a NaN or an infinity; it is None without any.
     """
 
     def __init__(
         self, name: str, array: np.ndarray, affine: np.ndarray, description: str = "", qform: np.ndarray | None = None
     ) -> None:
+        self.undefined: np.ndarray | None = None
         if array.dtype.kind == "f":
-            array = np.nan_to_num(array.astype(np.float32), copy=False, posinf=0, neginf=0)
+            array = array.astype(np.float32)
+            if (undefined := ~np.isfinite(array)).any():
+                array[undefined] = 0
+                self.undefined = to_lps(Volume(undefined, affine)).array
         array = array.astype(array.dtype.newbyteorder("="), copy=False)
         self.name, self.description, self.qform = name, description, qform
         self.stored_grid = Grid(array.shape, affine)

@@ -45,6 +45,11 @@ class Section:
         return self.step
 
     @property
+    def spacing_mm(self) -> float:
+        """Between its slices."""
+        return float(self.step @ self.normal)
+
+    @property
     def letters(self) -> Letters:
         return self.plane.letters
 
@@ -54,7 +59,7 @@ class Section:
 
     def slab(self, thickness_mm: float) -> list[Self]:
         """Itself and as many neighbours on either side as come nearest to `thickness_mm`."""
-        reach = max(round((thickness_mm / float(self.step @ self.normal) - 1) / 2), 0)
+        reach = max(round((thickness_mm / self.spacing_mm - 1) / 2), 0)
         return [self.at(index) for index in range(max(self.index - reach, 0), min(self.index + reach + 1, self.count))]
 
     def values(self, array: np.ndarray) -> np.ndarray:

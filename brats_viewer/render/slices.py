@@ -28,6 +28,11 @@ def colour_table(colours: Mapping[Any, str], fill_opacity: float, line_opacity: 
     return table
 
 
+def without_fill(table: np.ndarray) -> np.ndarray:
+    """A `colour_table` that draws the lines alone."""
+    return table * (np.arange(len(table)) >= _EDGE)[:, None]
+
+
 def with_edges(labels: np.ndarray, line_pixels: int) -> np.ndarray:
     """Mark the pixels just inside each region's border. Where two regions meet, the higher label has the line.
 

@@ -1,8 +1,6 @@
 """A series' values in words, for the slices, their table and the report."""
 
-import math
-
-from brats_viewer.core.series_values import PERCENTILES, Disc, Statistics
+from brats_viewer.core.series_values import PERCENTILES, Statistics
 from brats_viewer.text.slices import grey_value
 
 COLUMNS = ("Voxels", "Mean", "SD", *("Median" if share == 50 else f"P{share}" for share in PERCENTILES))
@@ -10,7 +8,7 @@ METHOD = (
     "Of the series' own voxels, in its own units after the file's rescaling; nothing is interpolated. "
     "A voxel counts where its centre lies. P5 to P95 are percentiles."
 )
-OUTDATED = "the outline has changed since it was measured"
+OUTDATED = "the outline or the alignment has changed since it was measured"
 
 
 def cells(statistics: Statistics) -> list[str]:
@@ -27,8 +25,9 @@ def mean_and_deviation(statistics: Statistics | None, unit: str) -> str:
     if statistics is None:
         return "no voxel"
     spread = "" if statistics.deviation is None else f" ± {grey_value(statistics.deviation)}"
-    return f"{grey_value(statistics.mean)}{spread} {unit}".strip()
+    return quantity(f"{grey_value(statistics.mean)}{spread}", unit)
 
 
-def disc_title(name: str, disc: Disc) -> str:
-    return f"{name}, {math.pi * disc.radius_mm**2:.0f} mm²"
+def quantity(number: str, unit: str) -> str:
+    """A unit such as '10^-6 mm2/s' would run into the number."""
+    return f"{number} × {unit}" if unit[:1].isdigit() else f"{number} {unit}".strip()

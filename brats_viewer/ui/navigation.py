@@ -69,8 +69,10 @@ class Navigator:
         self._view.set(zoom=1.0, centre=self._brain_centre())
 
     def next_channel(self, direction: int) -> None:
-        titles = list(self._workspace.channels)
-        self._view.set(channel=titles[(titles.index(self._view.now.channel) + direction) % len(titles)])
+        """In the active pane, which may be of a sequence that this study lacks."""
+        titles, shown = list(self._workspace.channels), self._view.now.active_channel
+        place = titles.index(shown) + direction if shown in titles else 0
+        self._view.show_in_active_pane(titles[place % len(titles)])
 
     def next_plane(self) -> None:
         planes = list(Plane)

@@ -37,7 +37,9 @@ QTreeView {{ background: {SURFACE}; border: none; }}
 [role="lesion"] {{ background: {SURFACE}; border: none; padding: 0; }}
 [role="lesion"]:hover, [role="lesion"]:focus {{ background: {FIELD}; }}
 QHeaderView::section {{ background: {BACKGROUND}; color: {QUIET}; border: none; border-bottom: 1px solid {LINE}; }}
-QCheckBox::indicator:unchecked {{ background: {FIELD}; border: 1px solid {FAINT}; border-radius: 2px; }}
+QCheckBox::indicator:unchecked, QTreeView::indicator:unchecked {{
+    background: {FIELD}; border: 1px solid {FAINT}; border-radius: 2px;
+}}
 QScrollBar:vertical {{ background: transparent; width: 8px; }}
 QScrollBar::handle:vertical {{ background: {LINE}; border-radius: 4px; min-height: 30px; }}
 QScrollBar::add-line, QScrollBar::sub-line {{ height: 0; }}

@@ -158,6 +158,9 @@ class ViewState(QObject):
         else:
             self.set(tiles=tuple(title if place == tile else each for place, each in enumerate(self.now.tiles)))
 
+    def show_in_active_pane(self, title: str) -> None:
+        self.show_channel(title, self.now.active_tile if self.now.layout is Layout.SEQUENCES else None)
+
     def reveal_mask(self) -> None:
         """Before an edit, since one that the reader cannot see could pass unnoticed."""
         self.set(show_overlay=True, hidden=frozenset())

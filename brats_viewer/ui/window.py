@@ -37,6 +37,8 @@ from brats_viewer.ui.visits.visits import Visits
 from brats_viewer.ui.welcome import Welcome
 from brats_viewer.ui.worklist.dock import Worklist
 
+_NARROWEST_IMAGES = 480
+
 
 class MainWindow(QMainWindow):
     def __init__(self, options: SegmentationOptions = DEFAULT_OPTIONS) -> None:
@@ -106,6 +108,7 @@ class MainWindow(QMainWindow):
 
     def _assemble(self) -> None:
         images, central = QWidget(), QWidget()
+        images.setMinimumWidth(_NARROWEST_IMAGES)  # else a strip's or the start page's width could outgrow the screen
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self.panes)
         column, row = QVBoxLayout(images), QHBoxLayout(central)

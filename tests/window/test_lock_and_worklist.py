@@ -86,6 +86,7 @@ def test_the_worklist_comes_back_with_its_table_and_is_searched_and_sorted(open_
     driver.keys("Ctrl+N")
     driver.wait(lambda: driver.workspace.case)
     assert driver.workspace.case.clinical == Clinical(age_years=71, mgmt="methylated")
+    assert (driver.window.width(), worklist.width() < 330) == (1366, True)
     driver.type_into(driver.panel.patient.age, "72")
     worklist.use_table(table)
     driver.wait(lambda: "It has: Age 71" in driver.notices)

@@ -82,8 +82,11 @@ def test_the_automatic_window_keeps_the_brightest_tumour_off_white():
 def test_layout_plane_and_sequence_come_back(open_window, patient):
     first = open_window()
     first.open(patient, label_map=True)
+    first.keys("F4", "[", "Ctrl+B")
+    assert first.workspace.case.remarks.key_images[0].channel == first.view.tiles[0] == "T1c − T1"
     first.keys("F3", "P", "]")
     first.close()
     second = open_window()
     second.open(patient)
     assert (second.view.layout, second.view.plane, second.view.channel) == (Layout.SINGLE, Plane.CORONAL, "T2")
+    assert second.view.tiles[0] == "T1c − T1"

@@ -14,6 +14,7 @@ from brats_viewer.core.clinical import IDH_STATES, MGMT_STATES, RESECTIONS
 from brats_viewer.core.labels import Region
 from brats_viewer.core.lesion_edits import NO_LESION_EDITS, Regrouping
 from brats_viewer.core.segmentation import Source
+from brats_viewer.core.series_values import discs_of
 from brats_viewer.export.anonymous import OLDEST_SHOWN_YEARS, WITHHELD
 from brats_viewer.export.nifti import mask_checksum
 from brats_viewer.export.report.lesion_table import lesion_tables
@@ -119,7 +120,7 @@ def _review(results: Results) -> str:
         )
     remarks = snapshot.remarks
     has_rulers = any(image.rulers for image in remarks.key_images)
-    has_text = remarks.findings or remarks.impression or remarks.comments or remarks.values
+    has_text = remarks.findings or remarks.impression or remarks.comments or discs_of(remarks.values)
     if results.corrections.total_ml or snapshot.lesion_edits != NO_LESION_EDITS or has_rulers or has_text:
         return "Edited by a reader, not signed off."
     return "Automatic, not reviewed." if snapshot.segmentation.source is Source.MODEL else "Not reviewed."
@@ -138,7 +139,7 @@ def _series_values(results: Results) -> dict[str, Any] | None:
     """By series. A row has one cell after its name where the numbers are withheld."""
     by_series: dict[str, list[list[str]]] = {}
     for values in results.snapshot.remarks.values:
-        is_current = values.is_current(results.snapshot.labels)
+        is_current = values.is_current(results.snapshot.study, results.snapshot.labels)
         cells = values_text.cells(values.statistics) if is_current else [f"Withheld: {values_text.OUTDATED}."]
         by_series.setdefault(values_text.with_unit(values.series, values.unit), []).append([values.name, *cells])
     table = {"columns": values_text.COLUMNS, "series": list(by_series.items()), "method": values_text.METHOD}

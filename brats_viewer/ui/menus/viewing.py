@@ -10,7 +10,6 @@ from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.menus.action import SEPARATOR, Action, Menu
 from brats_viewer.ui.series.chooser import choose_series
 from brats_viewer.ui.series.values import show_values
-from brats_viewer.ui.view import Layout
 
 _SLABS_MM = (5, 11, 21)
 _FUSION_OPACITIES = (0.3, 0.5, 0.8)
@@ -43,12 +42,10 @@ def series_actions(window: QWidget, desk: Desk) -> Menu:
     def straighten() -> None:
         shelf.run("Straightening the head", lambda study, _: as_tuples(upright_turn(study)), desk.navigator.turn_to)
 
-    def show(title: str) -> None:
-        view.show_channel(title, view.now.active_tile if view.now.layout is Layout.SEQUENCES else None)
-
+    choose_other = partial(choose_series, window, desk, view.show_in_active_pane)
     yield SEPARATOR
     yield Action("as_acquired", "As acquired", shelf.toggle_as_acquired, ("Q",), checked=lambda: view.now.as_acquired)
-    yield Action("other_series", "Other series (ADC, DWI, perfusion…)", partial(choose_series, window, desk, show))
+    yield Action("other_series", "Other series (ADC, DWI, perfusion…)", choose_other)
     yield Action("unfuse", "Off", partial(view.set, fused=None), enabled=lambda: view.now.fused, submenu="Fusion")
     yield from map(fusion, _FUSION_OPACITIES)
     yield from map(slab, (0, *_SLABS_MM))

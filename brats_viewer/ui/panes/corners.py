@@ -22,12 +22,13 @@ def draw_corners(painter: QPainter, pane: Showing, area: QRectF) -> list[QRectF]
     case, half = pane.desk.workspace.case, int(area.width() / 2) - 24
     sides = NO_LETTERS if case is None or case.study.pose.in_doubt else pane.section.letters
 
-    def shortened(caption: Caption) -> Caption:
+    def shortened(caption: Caption, width: int = half) -> Caption:
         return caption._replace(
-            words=painter.fontMetrics().elidedText(caption.words, Qt.TextElideMode.ElideMiddle, half)
+            words=painter.fontMetrics().elidedText(caption.words, Qt.TextElideMode.ElideMiddle, width)
         )
 
     title, *others = description(pane)
+    others = [shortened(caption, int(area.width()) - 12) for caption in others]
     low, high = pane.grey_window
     levels = f"W {grey_value(high - low)}  L {grey_value((low + high) / 2)}"
     readout = "\n".join(filter(None, [pane.readout(), levels]))
@@ -66,7 +67,7 @@ def description(pane: Showing) -> list[Caption]:
     if note:
         lines.append(Caption(note, theme.QUIET if isinstance(section, AcquiredSection) else theme.WARNING))
     if view.slab_mm:
-        thickness_mm = len(section.slab(view.slab_mm)) * float(section.step @ section.normal)
+        thickness_mm = len(section.slab(view.slab_mm)) * section.spacing_mm
         kind = "MinIP" if view.slab_minimum else "MIP"
         lines.append(Caption(f"{kind} of {thickness_mm:.3g} mm; overlays of its middle", theme.WARNING))
     if fused := source.fused_over(pane.channel):

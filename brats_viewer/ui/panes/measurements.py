@@ -7,7 +7,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QPainter
 
 from brats_viewer.core.geometry.diameters import in_volume
-from brats_viewer.text.series_values import disc_title, mean_and_deviation
+from brats_viewer.text.series_values import mean_and_deviation
 from brats_viewer.ui import theme
 from brats_viewer.ui.panes import annotations
 from brats_viewer.ui.panes.figures import FreeSpace
@@ -59,12 +59,12 @@ def _rulers(painter: QPainter, pane: Showing) -> list[_Figure]:
 def _rois(painter: QPainter, pane: Showing) -> list[_Figure]:
     shelf, view, figures = pane.desk.shelf, pane.desk.view.now, []
     fused = pane.source.fused_over(pane.channel)
-    for number, roi in enumerate(() if view.slab_mm else view.rois, 1):
+    for roi in () if view.slab_mm else view.rois:
         if not pane.section.shows(roi):
             continue
         centre, radius = pane.position_of(roi.centre), roi.radius_mm * pane.placement.scale
         annotations.circle(painter, centre, radius, theme.RULER)
-        lines = [disc_title(f"ROI {number}", roi)]
+        lines = [roi.title]
         for title in filter(None, [pane.channel, fused]):
             series = shelf.shown(title)
             values = mean_and_deviation(shelf.statistics(title, roi), series.unit if series else "")

@@ -8,7 +8,7 @@ from brats_viewer.core.geometry.boxes import extent
 from brats_viewer.render.channels import Channel
 from brats_viewer.render.fusion import fusion_table
 from brats_viewer.render.sections import AcquiredSection, Section
-from brats_viewer.render.slices import checkerboard, colour_table, rgb, to_grey
+from brats_viewer.render.slices import checkerboard, colour_table, rgb, to_grey, without_fill
 from brats_viewer.segmentation.uncertainty import UNCERTAIN
 from brats_viewer.ui import theme
 from brats_viewer.ui.panes.layers import ImageLayer, LabelLayer
@@ -122,6 +122,8 @@ class Picture:
 
     def _refresh_overlay(self, section: Section) -> None:
         labels, table = self._pane.source.overlay(section) or (None, _CURSOR_TABLE)
+        if self._pane.source.fused_over(self._pane.channel):
+            table = without_fill(table)  # a tint would falsify the map's colours
         # With a tool that paints, the outline shows the very voxels that it will change.
         is_painting = self._pane.desk.tool.erases and not self._pane.refusal
         self._overlay.show_labels(labels, table, self._pane.placement, smooth=not is_painting)

@@ -1,5 +1,7 @@
 """A pane's place in its stack of slices, and where in the stack the tumour is."""
 
+from itertools import pairwise
+
 import numpy as np
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
@@ -29,9 +31,15 @@ class SliceScrollbar(QWidget):
             self.index, self.count = index, count
             self.update()
 
-    def mark(self, indices: np.ndarray) -> None:
-        """`indices` are of the slices with tumour, in any order and number."""
+    def mark(self, indices: np.ndarray, spacing_mm: float) -> None:
+        """`indices` are of the slices that hold the centre of a tumour's voxel, in any order and number.
+
+        Slices whose `spacing_mm` is under a voxel's can lie in the tumour and hold none, so such gaps are closed.
+        """
         used = np.bincount(indices[(indices >= 0) & (indices < self.count)]) > 0
+        for first, following in pairwise(np.flatnonzero(used).tolist()):
+            if (following - first - 1) * spacing_mm < 0.999:
+                used[first:following] = True
         borders = np.flatnonzero(np.diff(used, prepend=False, append=False))
         self.marked = [range(start, stop) for start, stop in borders.reshape(-1, 2)]
         self.update()

@@ -165,7 +165,7 @@ class SlicePane(pg.GraphicsView):
         self.scrollbar.show_place(section.index, section.count)
         if voxels is not self._marked[0] or section.at(0) != self._marked[1]:
             self._marked = (voxels, section.at(0))
-            self.scrollbar.mark(section.indices_of(voxels))
+            self.scrollbar.mark(section.indices_of(voxels), section.spacing_mm)
 
     def _go_to_slice(self, index: int) -> None:
         self.activate()

@@ -13,6 +13,7 @@ from brats_viewer.core.study import Study, reference_of
 from brats_viewer.render.channels import Channel
 from brats_viewer.render.sections import Section
 from brats_viewer.render.slices import CHANGE_COLOURS, COLOURS, changes, colour_table
+from brats_viewer.text.series_values import quantity
 from brats_viewer.text.slices import grey_value
 from brats_viewer.ui import theme
 from brats_viewer.ui.desk import Desk
@@ -57,7 +58,7 @@ class Source:
         channel = self.channel(title)
         if self.is_open_case and (series := self.desk.shelf.shown(title)):
             value = series.value_at(at.point)
-            return "–" if value is None else f"{grey_value(value)} {series.unit}".strip()
+            return "–" if value is None else quantity(grey_value(value), series.unit)
         return grey_value(float(channel.read(itemgetter(at.voxel)))) if channel else "–"
 
     def fused_over(self, title: str) -> str | None:

@@ -1,4 +1,4 @@
-"""The reader's part in the report, from the main window: key images, the report's window, and outdated findings."""
+"""The reader's part in the report, from the main window: key images, the report's window, and what is outdated."""
 
 from dataclasses import replace
 
@@ -12,6 +12,7 @@ from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.export_dialogs import ExportDialogs
 from brats_viewer.ui.notices import Notice
 from brats_viewer.ui.report.window import ReportWindow
+from brats_viewer.ui.series.reported import ReportedValues
 from brats_viewer.ui.settings import Settings
 
 _OUTDATED = (
@@ -26,6 +27,7 @@ class Reporting:
         self._parent, self._workspace, self._view = parent, desk.workspace, desk.view
         self._settings, self._exports = settings, exports
         self._was_outdated = False
+        self._values = ReportedValues(desk)
         self._workspace.results.changed.connect(self._watch_findings)
 
     def show_report(self) -> None:
@@ -48,7 +50,7 @@ class Reporting:
         case, view, told = self._workspace.case, self._view.now, self._workspace.notices.told
         if case is None:
             return
-        if not view.is_plain or view.fused or view.channel not in CHANNEL_TITLES:
+        if not view.is_plain or view.fused or view.active_channel not in CHANNEL_TITLES:
             told.emit(
                 "A key image is a plain slice of the four sequences. Save this view with File > Export, as a PNG."
             )
@@ -56,11 +58,11 @@ class Reporting:
         axis, images = view.plane.axis, case.remarks.key_images
         index = int(view.crosshair[axis])
         rulers = [each.points for each in view.rulers if each.plane is view.plane and each.points[0][axis] == index]
-        window = view.windows.get(view.channel)
+        window = view.windows.get(view.active_channel)
         image = KeyImage(
             axis,
             index,
-            view.channel,
+            view.active_channel,
             window and (float(window[0]), float(window[1])),
             tuple(map(float, view.centre)),
             view.zoom,

@@ -10,6 +10,7 @@ from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.theme import label
 
 _NONE = "This study has no other series that can be shown."
+_HINT = "It is aligned first, which takes a few seconds. Localisers and colour pictures are not listed."
 
 
 def choose_series(parent: QWidget, desk: Desk, show: Callable[[str], object]) -> None:
@@ -44,7 +45,7 @@ class SeriesChooser(QDialog):
         fused = buttons.addButton("Fuse in colour", QDialogButtonBox.ButtonRole.AcceptRole)
         fused.clicked.connect(lambda: self._take(lambda title: desk.view.set(fused=title)))
         column = QVBoxLayout(self)
-        for widget in (self.list, label("It is aligned first, which takes a few seconds.", "quiet"), buttons):
+        for widget in (self.list, label(_HINT, "quiet", wrap=True), buttons):
             column.addWidget(widget)
         self.resize(580, 340)
         desk.workspace.case_changed.connect(self.reject)

@@ -10,13 +10,13 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QHeaderView, QTreeWidge
 from brats_viewer.core.acquired import AcquiredSeries, Placing
 from brats_viewer.core.series_values import MOST_REPORTED_VALUES, Disc, SeriesValues
 from brats_viewer.core.study import Study
-from brats_viewer.features.series_values import disc_statistics, region_values
+from brats_viewer.features.series_values import disc_values, region_values
 from brats_viewer.text import series_values as words
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.theme import label
 
 
-class _Row(NamedTuple):
+class _ValuesRow(NamedTuple):
     """With a `note`, its numbers are withheld."""
 
     series: str
@@ -46,29 +46,26 @@ def _rows(
     labels: np.ndarray,
     discs: tuple[Disc, ...],
     reported: tuple[SeriesValues, ...],
-) -> list[_Row]:
+) -> list[_ValuesRow]:
     rows = []
     for series in added:
         title = words.with_unit(series.title, series.unit)
         if series.placing is Placing.UNCONFIRMED:
-            rows.append(_Row(title, "Compartments", None, f"{series.placing}; look at it fused first"))
+            rows.append(_ValuesRow(title, "Compartments", None, f"{series.placing}; look at it fused first"))
         else:
             for region, found in region_values(study, series, labels).items():
-                rows.append(_Row(title, region.title, None, found) if isinstance(found, str) else _row_of(found))
-        for number, disc in enumerate(discs, 1):
-            if statistics := disc_statistics(series, disc):
-                name = words.disc_title(f"ROI {number}", disc)
-                rows.append(_row_of(SeriesValues(series.title, series.unit, disc, name, statistics)))
+                rows.append(_ValuesRow(title, region.title, None, found) if isinstance(found, str) else _row_of(found))
+        rows += [_row_of(values) for disc in discs if (values := disc_values(study, series, disc))]
     earlier = [values for values in reported if not any(row.values == values for row in rows)]
-    return rows + [_row_of(values, "" if values.is_current(labels) else words.OUTDATED) for values in earlier]
+    return rows + [_row_of(values, "" if values.is_current(study, labels) else words.OUTDATED) for values in earlier]
 
 
-def _row_of(values: SeriesValues, note: str = "") -> _Row:
-    return _Row(words.with_unit(values.series, values.unit), values.name, values, note)
+def _row_of(values: SeriesValues, note: str = "") -> _ValuesRow:
+    return _ValuesRow(words.with_unit(values.series, values.unit), values.name, values, note)
 
 
 class ValuesDialog(QDialog):
-    def __init__(self, parent: QWidget, desk: Desk, rows: list[_Row]) -> None:
+    def __init__(self, parent: QWidget, desk: Desk, rows: list[_ValuesRow]) -> None:
         super().__init__(parent)
         self._parent, self._desk, self._rows = parent, desk, rows
         self.setWindowTitle("Values of the other series")
@@ -97,7 +94,7 @@ class ValuesDialog(QDialog):
             buttons,
         ):
             layout.addWidget(widget)
-        self.resize(860, 380)
+        self.resize(980, 380)
         desk.workspace.case_changed.connect(self.reject)
         desk.workspace.step_finished.connect(self.reject)
 
@@ -105,7 +102,7 @@ class ValuesDialog(QDialog):
     def _reported(self) -> tuple[SeriesValues, ...]:
         return self._desk.workspace.case.remarks.values if self._desk.workspace.case else ()
 
-    def _item(self, row: _Row) -> QTreeWidgetItem:
+    def _item(self, row: _ValuesRow) -> QTreeWidgetItem:
         if row.values is None or row.note:
             return QTreeWidgetItem([row.name, row.series, *["–"] * len(words.COLUMNS), f"Withheld: {row.note}"])
         return QTreeWidgetItem([row.name, row.series, *(f"  {cell}" for cell in words.cells(row.values.statistics))])

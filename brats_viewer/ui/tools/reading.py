@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
-from brats_viewer.core.series_values import Disc
+from brats_viewer.core.series_values import Disc, discs_of
 from brats_viewer.render.sections import Section, turned
 from brats_viewer.ui.tools.base import Pointer, Tool
 from brats_viewer.ui.view import Drawing, Point
 
 _LEAST_RADIUS_MM, _MOST_RADIUS_MM = 1.0, 60.0
 _DEAD_PIXELS = 12
+_REPORTED = "is in the report. To change it, untick it under Measure > Values of the other series."
 
 
 class Navigate(Tool):
@@ -74,8 +75,12 @@ class RoundRoi(_OnOneSlice):
         super().press(at)
         rois, section = self.view.now.rois, self.navigator.section(at.plane, at.channel)
         under = [roi for roi in rois if section.shows(roi) and math.dist(roi.centre, at.point) <= roi.radius_mm]
-        if at.secondary:
-            self.view.set(rois=tuple(roi for roi in rois if under and roi != under[-1]))
+        reported = discs_of(self.workspace.case.remarks.values) if self.workspace.case else ()
+        if under and under[-1] in reported:
+            self._section = None
+            self.workspace.notices.told.emit(f"ROI {under[-1].number} {_REPORTED}")
+        elif at.secondary:
+            self.view.set(rois=tuple(roi for roi in rois if roi in reported or (under and roi != under[-1])))
         elif self.view.now.slab_mm:
             self._section = None
             self.workspace.notices.told.emit("A slab has no values of one place. Switch it off to draw an ROI.")
@@ -83,7 +88,8 @@ class RoundRoi(_OnOneSlice):
             self._held, self._grip = rois.index(under[-1]), tuple(np.subtract(under[-1].centre, at.point))
         else:
             self._held, self._grip = len(rois), None
-            self.view.set(rois=(*rois, Disc(_plain(at.point), _plain(section.normal), 0.0)))
+            number = max((roi.number for roi in rois), default=0) + 1
+            self.view.set(rois=(*rois, Disc(_plain(at.point), _plain(section.normal), 0.0, number)))
 
     def drag(self, last: Pointer, at: Pointer) -> None:
         rois = list(self.view.now.rois)

@@ -142,10 +142,13 @@ class PatientTable(QTreeWidget):
     def _fit(self) -> None:
         bold = self.font()
         bold.setBold(True)
+        needed = self.verticalScrollBar().sizeHint().width() + 4
         for column in range(self.columnCount()):
             metrics = QFontMetrics(bold) if column == _ID else self.fontMetrics()
             texts = set(State) if column == _STATE else {row.text(column) for row in self._rows.values()}
             widest = max(map(metrics.horizontalAdvance, texts), default=0) + _PADDING
-            self.setColumnWidth(column, max(widest, self.header().sectionSizeHint(column)))
-        needed = sum(map(self.columnWidth, (_ID, _STATE, _AGE))) + self.verticalScrollBar().sizeHint().width() + 4
+            width = max(widest, self.header().sectionSizeHint(column))
+            self.setColumnWidth(column, width)
+            if column in (_ID, _STATE, _AGE) and not self.isColumnHidden(column):
+                needed += width  # not `columnWidth`, which is stretched for the last column
         self.setMinimumWidth(min(needed, _WIDEST))
