@@ -89,7 +89,7 @@ class Section:
 
 
 @dataclass(frozen=True, eq=False)
-class Stack:
+class SectionStack:
     """`count` parallel pictures of `size` (rows, columns), in millimetre pixels.
 
     `axes` holds as columns the steps across, down and to the next slice, from `corner` of the first picture.
@@ -114,7 +114,7 @@ class Stack:
 class ObliqueSection(Section):
     """A slice of `stack`, which need not follow the grid."""
 
-    stack: Stack
+    stack: SectionStack
 
     @property
     def count(self) -> int:
@@ -200,7 +200,7 @@ class _Geometry:
 
 
 @dataclass(frozen=True)
-class _Head:
+class _HeadCube:
     """A cube of `side_mm` about the voxel `centre` holds all that is worth showing of `grid`."""
 
     grid: _Geometry
@@ -212,10 +212,10 @@ def as_tuples(matrix: np.ndarray) -> Turn:
     return tuple(map(tuple, matrix.tolist()))
 
 
-def _head_of(study: Study) -> _Head:
+def _head_of(study: Study) -> _HeadCube:
     side_mm = max(extent(study.brain_box)) + (80 if study.has_skull else 24)
     centre = tuple(map(round, middle(study.brain_box)))
-    return _Head(_Geometry(as_tuples(study.grid.affine), study.grid.shape), centre, side_mm)
+    return _HeadCube(_Geometry(as_tuples(study.grid.affine), study.grid.shape), centre, side_mm)
 
 
 def _through(point: Point, section: S) -> S:
@@ -228,16 +228,16 @@ def _screen_axes(plane: Plane, axes: np.ndarray) -> np.ndarray:
     return axes @ np.column_stack([across - origin, down - origin, np.eye(3)[plane.axis]])
 
 
-def _stack(head: _Head, axes: np.ndarray, first_centre: np.ndarray, count: int) -> Stack:
+def _stack(head: _HeadCube, axes: np.ndarray, first_centre: np.ndarray, count: int) -> SectionStack:
     """Pixels are centred on `first_centre`, so that those of an unturned stack are the grid's own voxels."""
     reach = head.side_mm // 2
     corner = first_centre - (reach + 0.5) * (axes[:, 0] + axes[:, 1])
     letters = letters_along(*(np.array(head.grid.affine)[:3, :3] @ axes[:, :2]).T)
-    return Stack(corner, axes, (2 * reach + 1, 2 * reach + 1), count, letters)
+    return SectionStack(corner, axes, (2 * reach + 1, 2 * reach + 1), count, letters)
 
 
 @lru_cache(12)
-def _turned_stack(head: _Head, plane: Plane, turn: Turn) -> Stack:
+def _turned_stack(head: _HeadCube, plane: Plane, turn: Turn) -> SectionStack:
     axes = _screen_axes(plane, np.array(turn))
     corners = np.array(list(product(*((0, size - 1) for size in head.grid.shape))))
     depths = np.rint((corners - head.centre) @ axes[:, 2])
@@ -245,7 +245,7 @@ def _turned_stack(head: _Head, plane: Plane, turn: Turn) -> Stack:
 
 
 @lru_cache(24)
-def _acquired_stack(head: _Head, plane: Plane, series: _Geometry) -> Stack:
+def _acquired_stack(head: _HeadCube, plane: Plane, series: _Geometry) -> SectionStack:
     to_grid = np.array(series.affine)
     across, down, step = _screen_axes(plane, to_grid[:3, :3]).T
     across = across / np.linalg.norm(across)
@@ -260,7 +260,7 @@ def _sampler(section: ObliqueSection) -> PlaneSampler:
 
 
 @lru_cache(8)
-def _sampler_of(stack: Stack, index: int, shape: tuple[int, ...]) -> PlaneSampler:
+def _sampler_of(stack: SectionStack, index: int, shape: tuple[int, ...]) -> PlaneSampler:
     """A slice's scan, fused series and labels share one."""
     first = stack.corner + stack.axes @ (0.5, 0.5, index)
     return PlaneSampler(shape, first, stack.axes[:, 0], stack.axes[:, 1], stack.size)

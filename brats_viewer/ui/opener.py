@@ -23,7 +23,7 @@ from brats_viewer.store.catalogue import StoredCase
 from brats_viewer.ui.alignment import AlignmentDialog
 from brats_viewer.ui.chooser import SequenceChooser, StudyChooser, thumbnails
 from brats_viewer.ui.label_chooser import ask_about_labels
-from brats_viewer.ui.worklist.prefetch import Prepared
+from brats_viewer.ui.worklist.prefetch import Prefetched
 from brats_viewer.ui.workspace import Workspace
 from brats_viewer.workflows.demo_visits import load_demo_visits
 from brats_viewer.workflows.linking import latest_visit
@@ -38,7 +38,7 @@ class Opener:
         self.opens_whole_patient = False
         workspace.labels_in_question.connect(partial(ask_about_labels, window, workspace))
 
-    def open(self, path: Path, choice: Choice = NO_CHOICE, prepared: Prepared | None = None) -> None:
+    def open(self, path: Path, choice: Choice = NO_CHOICE, prepared: Prefetched | None = None) -> None:
         """`prepared` is what was read and outlined ahead of the patient at `path`."""
         call = self._workspace.worker.call
 

@@ -30,7 +30,7 @@ class Network(StrEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Settings:
+class InferenceSettings:
     """Everything beside the weights that decides a mask.
 
     `architecture` holds the sizes that the network is built with, and `outputs` name its channels in order. A region
@@ -78,7 +78,7 @@ class Card:
     version: str
     network: Network
     weights: Path
-    settings: Settings
+    settings: InferenceSettings
     summary: str
     training_data: str
     licence: str
@@ -102,7 +102,7 @@ class Card:
             version=str(stored.get("version", UNVERSIONED)),
             network=Network(stored["network"]),
             weights=weights,
-            settings=Settings.decoded(stored["settings"]),
+            settings=InferenceSettings.decoded(stored["settings"]),
             summary=str(stored["summary"]),
             training_data=str(stored.get("training_data", "Not stated.")),
             licence=str(stored.get("licence", "Not stated.")),

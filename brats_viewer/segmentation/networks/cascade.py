@@ -9,7 +9,7 @@ from brats_viewer.core.geometry.boxes import Box, bounding_box, grown, uncropped
 from brats_viewer.core.study import Sequence
 from brats_viewer.segmentation.cleaning import closed, large_lesions, main_cores
 from brats_viewer.segmentation.inputs import Inputs
-from brats_viewer.segmentation.models.cards import Card, Settings
+from brats_viewer.segmentation.models.cards import Card, InferenceSettings
 from brats_viewer.segmentation.models.cascade_files import CHECKSUMS, STAGES, VIEWS, file_name, is_intact
 from brats_viewer.segmentation.networks import Advance, Found, part
 from brats_viewer.segmentation.networks.anisotropic import LOST_SLICES, SIDE_MULTIPLE, AnisotropicNet, read_weights
@@ -31,7 +31,7 @@ def load(card: Card, device: str) -> Cascade:
     }
 
 
-def predict(cascade: Cascade, settings: Settings, inputs: Inputs, advance: Advance) -> Found:
+def predict(cascade: Cascade, settings: InferenceSettings, inputs: Inputs, advance: Advance) -> Found:
     search, margin_mm = settings.search, round(settings.search["margin_mm"])
     margin = (margin_mm,) * 6
     images, brain = functional.pad(inputs.as_published(_ORDER), margin), functional.pad(inputs.brain, margin)

@@ -12,7 +12,7 @@ from brats_viewer.core.errors import InputError
 from brats_viewer.core.study import Sequence
 from brats_viewer.runtime.progress import Progress
 from brats_viewer.segmentation.inputs import Inputs
-from brats_viewer.segmentation.models.cards import Card, Network, Settings, built_in_texts
+from brats_viewer.segmentation.models.cards import Card, InferenceSettings, Network, built_in_texts
 from brats_viewer.segmentation.models.checkpoints import file_content, filled, read_tensors
 from brats_viewer.segmentation.networks import Advance, Found
 
@@ -59,7 +59,7 @@ def load(card: Card, device: str) -> nn.Module:
     return filled(_untrained(), read_tensors(card.weights), card.weights.name).eval().to(device)
 
 
-def predict(network: nn.Module, settings: Settings, inputs: Inputs, advance: Advance) -> Found:
+def predict(network: nn.Module, settings: InferenceSettings, inputs: Inputs, advance: Advance) -> Found:
     from monai.inferers import SlidingWindowInferer
 
     def run(window: torch.Tensor) -> torch.Tensor:

@@ -8,7 +8,7 @@ from torch import nn
 from torch.nn import functional
 
 from brats_viewer.segmentation.inputs import Inputs, padded
-from brats_viewer.segmentation.models.cards import Card, Network, Settings, built_in_texts
+from brats_viewer.segmentation.models.cards import Card, InferenceSettings, Network, built_in_texts
 from brats_viewer.segmentation.models.checkpoints import for_inference
 from brats_viewer.segmentation.networks import Advance, Found
 
@@ -95,7 +95,7 @@ def load(card: Card, device: str) -> PixelNet:
     return for_inference(PixelNet, card.weights).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
-def predict(network: PixelNet, settings: Settings, inputs: Inputs, advance: Advance) -> Found:
+def predict(network: PixelNet, settings: InferenceSettings, inputs: Inputs, advance: Advance) -> Found:
     images, unpadded = padded(inputs.standardised(), (_SIDE_MULTIPLE, _SIDE_MULTIPLE, 1))
     slices = images.permute(3, 1, 2, 0).contiguous().movedim(-1, 1)
     brain, found = slices.any(dim=1), []

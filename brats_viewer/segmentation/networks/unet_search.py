@@ -9,7 +9,7 @@ from brats_viewer.core.geometry.boxes import Box, bounding_box, grown, within
 from brats_viewer.core.labels import Region
 from brats_viewer.segmentation.arrays import Array, as_numpy, library_of, sigmoid_, zeros_beside
 from brats_viewer.segmentation.inputs import Inputs, padded
-from brats_viewer.segmentation.models.cards import Settings
+from brats_viewer.segmentation.models.cards import InferenceSettings
 from brats_viewer.segmentation.networks import Advance, Found
 from brats_viewer.segmentation.uncertainty import SMALLEST_WHOLE_MM3, uncertain_share
 
@@ -21,7 +21,7 @@ FOLDED = 8
 _FLIPS = ((1, 2, 3), (1,), (2,), (3,), (1, 2), (1, 3), (2, 3))
 
 
-def predict(network: Any, settings: Settings, inputs: Inputs, advance: Advance) -> Found:
+def predict(network: Any, settings: InferenceSettings, inputs: Inputs, advance: Advance) -> Found:
     """The coarse head of `network`, a `UNet` or `CpuUNet`, finds the tumour's box. Only there does the last level run.
 
     If that leaves much uncertain, mirrored passes over the box are averaged in.

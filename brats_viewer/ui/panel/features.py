@@ -9,13 +9,13 @@ from brats_viewer.features.catalogue import INTENSITY_SCALE
 from brats_viewer.features.paper_sets import FEATURE_SETS, entry_of, search
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.panel.feature_tree import FeatureTree
-from brats_viewer.ui.panel.widgets import ChoiceBox, Section, action_button
+from brats_viewer.ui.panel.widgets import ChoiceBox, PanelSection, action_button
 from brats_viewer.ui.theme import label
 
 _LIST_LINES = 22
 
 
-class FeaturesSection(Section):
+class FeaturesSection(PanelSection):
     """`names` are those that the search and the filter let through."""
 
     def __init__(self, desk: Desk, actions: dict[str, QAction]) -> None:

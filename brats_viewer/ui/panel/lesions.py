@@ -10,7 +10,7 @@ from brats_viewer.text import lesions as lesion_text
 from brats_viewer.text.words import capitalised
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.panel.lesion_menu import lesion_menu
-from brats_viewer.ui.panel.widgets import Section, show_text
+from brats_viewer.ui.panel.widgets import PanelSection, show_text
 from brats_viewer.ui.theme import label, styled
 
 _FIRST_ROWS = 8
@@ -52,7 +52,7 @@ class LesionButton(QPushButton):
         self.updateGeometry()
 
 
-class LesionsSection(Section):
+class LesionsSection(PanelSection):
     def __init__(self, desk: Desk) -> None:
         super().__init__("Lesions, by RANO 2.0")
         self._desk = desk

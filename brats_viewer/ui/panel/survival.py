@@ -9,11 +9,11 @@ from brats_viewer.text import survival as survival_text
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.panel.survival_chart import SurvivalChart
 from brats_viewer.ui.panel.survival_choice import SurvivalChooser
-from brats_viewer.ui.panel.widgets import Section, show_text
+from brats_viewer.ui.panel.widgets import PanelSection, show_text
 from brats_viewer.ui.theme import label
 
 
-class SurvivalSection(Section):
+class SurvivalSection(PanelSection):
     def __init__(self, desk: Desk) -> None:
         super().__init__("Survival estimate")
         self.chooser, self.chart = SurvivalChooser(desk.workspace), SurvivalChart()

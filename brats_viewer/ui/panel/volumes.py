@@ -12,11 +12,11 @@ from brats_viewer.text.lesions import cut_off_sentence
 from brats_viewer.text.outline import outline_notes
 from brats_viewer.text.sign_off import sign_off_notes
 from brats_viewer.ui.desk import Desk
-from brats_viewer.ui.panel.widgets import Section, show_text
+from brats_viewer.ui.panel.widgets import PanelSection, show_text
 from brats_viewer.ui.theme import label, swatch
 
 
-class VolumesSection(Section):
+class VolumesSection(PanelSection):
     def __init__(self, desk: Desk) -> None:
         super().__init__("Volumes")
         self._desk = desk

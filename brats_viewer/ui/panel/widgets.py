@@ -19,7 +19,7 @@ class ChoiceBox(QComboBox):
         event.ignore()
 
 
-class Section(QWidget):
+class PanelSection(QWidget):
     def __init__(self, heading: str) -> None:
         super().__init__()
         self.title = heading

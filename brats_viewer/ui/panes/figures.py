@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF
 
-from brats_viewer.ui.panes.layers import Placement
+from brats_viewer.ui.panes.layers import ScreenPlacement
 
 _DIRECTIONS = [math.radians(turn) for turn in (0, 30, -30, 60, -60, 90, -90, 120, -120, 150, -150, 180)]
 _GAPS = (8, 18, 30, 46, 66, 90, 120, 160, 210)
@@ -20,7 +20,7 @@ class FreeSpace:
 
     area: QRectF
     outlined: np.ndarray | None
-    placement: Placement
+    placement: ScreenPlacement
     lines: list[QLineF] = field(default_factory=list)
     taken: list[QRectF] = field(default_factory=list)
 

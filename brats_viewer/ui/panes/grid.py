@@ -8,7 +8,7 @@ from brats_viewer.core.study import Sequence
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.panes.mouse import PaneMouse
 from brats_viewer.ui.panes.slice_pane import SlicePane
-from brats_viewer.ui.panes.source import Source
+from brats_viewer.ui.panes.source import PaneSource
 from brats_viewer.ui.panes.volume_pane import VolumePane
 from brats_viewer.ui.view import Layout
 
@@ -20,7 +20,7 @@ class PaneGrid(QWidget):
         """`with_prior` fills the layout that shows two visits."""
         super().__init__()
         self._desk, self.with_prior = desk, with_prior
-        source = Source(desk)
+        source = PaneSource(desk)
         self.planes = {plane: SlicePane(desk, plane=plane, source=source) for plane in Plane}
         self.sequences = {each: SlicePane(desk, tile=tile, source=source) for tile, each in enumerate(Sequence)}
         self.volume = VolumePane(desk)

@@ -17,7 +17,7 @@ _SMOOTH_FROM_PIXELS = 3.5
 _MOST_SMOOTHED_PIXELS = 250_000
 
 
-class Placement(NamedTuple):
+class ScreenPlacement(NamedTuple):
     """Where a slice lies in a pane: its corner and `scale` (pixels a millimetre) in logical pixels."""
 
     left: float
@@ -44,7 +44,7 @@ class ImageLayer(pg.ImageItem):
         self.setImage(values, autoLevels=False, lut=table)
         self.show()
 
-    def place(self, at: Placement, frame: Sequence[tuple[float, float]] = ((0, 0), (1, 0), (0, 1))) -> None:
+    def place(self, at: ScreenPlacement, frame: Sequence[tuple[float, float]] = ((0, 0), (1, 0), (0, 1))) -> None:
         """`frame` has the picture's positions of the image's corner, and of one pixel across and down from it."""
         corner, across, down = (at.to_screen(*position) for position in frame)
         across, down = across - corner, down - corner
@@ -62,7 +62,9 @@ class LabelLayer(pg.ImageItem):
         super().__init__(axisOrder="row-major")
         self._shown: object = None
 
-    def show_labels(self, labels: np.ndarray | None, table: np.ndarray, at: Placement, smooth: bool = False) -> None:
+    def show_labels(
+        self, labels: np.ndarray | None, table: np.ndarray, at: ScreenPlacement, smooth: bool = False
+    ) -> None:
         """With `smooth`, borders are curves once the voxels are large enough for their corners to show."""
         smooth = smooth and at.scale >= _SMOOTH_FROM_PIXELS
         box = None if labels is None else bounding_box(labels := np.ascontiguousarray(labels))
@@ -86,7 +88,7 @@ class LabelLayer(pg.ImageItem):
             self.setTransform(QTransform(1, 0, 0, 1, left, top) * QTransform.fromScale(*[1 / at.pixel_ratio] * 2))
 
 
-def _smooth(labels: np.ndarray, first: tuple[int, int], size: tuple[int, int], at: Placement) -> np.ndarray:
+def _smooth(labels: np.ndarray, first: tuple[int, int], size: tuple[int, int], at: ScreenPlacement) -> np.ndarray:
     """For `size` device pixels from `first`. A large picture is worked out in blocks, to keep slice steps quick."""
     block = math.ceil(math.sqrt(size[0] * size[1] / _MOST_SMOOTHED_PIXELS))
     rows, columns = (
@@ -97,7 +99,9 @@ def _smooth(labels: np.ndarray, first: tuple[int, int], size: tuple[int, int], a
     return enlarged if block == 1 else enlarged.repeat(block, axis=1).repeat(block, axis=0)
 
 
-def _voxels_under_pixels(side: slice, origin: float, size: int, at: Placement, margin: int) -> tuple[int, np.ndarray]:
+def _voxels_under_pixels(
+    side: slice, origin: float, size: int, at: ScreenPlacement, margin: int
+) -> tuple[int, np.ndarray]:
     """The first device pixel that `side` reaches, and for each from there its index into `side` padded by one."""
     origin, scale = origin * at.pixel_ratio, at.scale * at.pixel_ratio
     first = max(math.floor(origin + side.start * scale) - margin, 0)

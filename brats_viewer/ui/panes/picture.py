@@ -21,7 +21,7 @@ _UNCERTAINTY_TABLE = np.array(
 )
 
 
-class Picture:
+class PanePicture:
     """`layers` are in the order of painting."""
 
     def __init__(self, pane: Showing) -> None:

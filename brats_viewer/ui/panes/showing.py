@@ -7,8 +7,8 @@ from PySide6.QtCore import QPointF
 from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.render.sections import Section
 from brats_viewer.ui.desk import Desk
-from brats_viewer.ui.panes.layers import Placement
-from brats_viewer.ui.panes.source import Source
+from brats_viewer.ui.panes.layers import ScreenPlacement
+from brats_viewer.ui.panes.source import PaneSource
 from brats_viewer.ui.tools.base import Pointer
 from brats_viewer.ui.view import Point
 
@@ -17,8 +17,8 @@ class Showing(Protocol):
     """`SlicePane` documents these."""
 
     desk: Desk
-    source: Source
-    placement: Placement
+    source: PaneSource
+    placement: ScreenPlacement
     hovered: QPointF | None
 
     @property

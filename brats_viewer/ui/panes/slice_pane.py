@@ -13,10 +13,10 @@ from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.panes import annotations, scrollbar
 from brats_viewer.ui.panes.annotations import Align
 from brats_viewer.ui.panes.corners import description, draw_corners
-from brats_viewer.ui.panes.layers import Placement
+from brats_viewer.ui.panes.layers import ScreenPlacement
 from brats_viewer.ui.panes.measurements import draw_measurements
-from brats_viewer.ui.panes.picture import Picture
-from brats_viewer.ui.panes.source import Source
+from brats_viewer.ui.panes.picture import PanePicture
+from brats_viewer.ui.panes.source import PaneSource
 from brats_viewer.ui.tools.base import Pointer
 from brats_viewer.ui.view import Point
 
@@ -43,13 +43,13 @@ class SlicePane(pg.GraphicsView):
         plane: Plane | None = None,
         channel: str | None = None,
         tile: int | None = None,
-        source: Source | None = None,
+        source: PaneSource | None = None,
     ) -> None:
         self.desk, self._plane, self._channel, self.tile = desk, plane, channel, tile
-        self.source = source or Source(desk)
-        self.placement = Placement(0, 0, 1, 1, 1, 1)
+        self.source = source or PaneSource(desk)
+        self.placement = ScreenPlacement(0, 0, 1, 1, 1, 1)
         self.hovered: QPointF | None = None
-        self.picture = Picture(self)
+        self.picture = PanePicture(self)
         self._annotated: object = None
         self._marked: tuple[np.ndarray | None, object] = (None, None)
         self._is_built = False
@@ -150,14 +150,14 @@ class SlicePane(pg.GraphicsView):
             self._annotated = annotated
             self.viewport().update()
 
-    def _place(self) -> Placement:
+    def _place(self) -> ScreenPlacement:
         case = self.desk.workspace.case
         assert case is not None
         view, width, height = self.desk.view.now, self.viewport().width(), self.viewport().height()
         scale = view.zoom * max(min(width, height) - _LETTER_ROOM, 1) / case.study.view_side_mm
         column, row = self.section.to_picture(view.centre)
         left, top = (width - scrollbar.WIDTH) / 2 - column * scale, height / 2 - row * scale
-        return Placement(left, top, scale, width, height, self.devicePixelRatioF())
+        return ScreenPlacement(left, top, scale, width, height, self.devicePixelRatioF())
 
     def _refresh_scrollbar(self) -> None:
         section, voxels = self.section, self.source.tumour_voxels()

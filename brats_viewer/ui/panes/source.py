@@ -27,7 +27,7 @@ class Caption(NamedTuple):
     colour: str = theme.QUIET
 
 
-class Source:
+class PaneSource:
     """Every array lies on the open case's working grid.
 
     Unless it `is_open_case`, a pane refuses editing tools, and leaves out what belongs to the open case alone: ROIs,

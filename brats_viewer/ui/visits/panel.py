@@ -10,7 +10,7 @@ from brats_viewer.response.flags import FlagKind
 from brats_viewer.text import response as words
 from brats_viewer.text.words import listed
 from brats_viewer.ui.desk import Desk
-from brats_viewer.ui.panel.widgets import Section, action_button, show_text
+from brats_viewer.ui.panel.widgets import PanelSection, action_button, show_text
 from brats_viewer.ui.theme import label, styled
 from brats_viewer.ui.visits.chart import BurdenChart
 from brats_viewer.ui.visits.follow_up import FollowUp
@@ -32,9 +32,9 @@ class FollowUpPanel(QWidget):
         self.alike = action_button("Outline all visits with one model…", actions["outline_alike"])
         self.table, self.chart = LesionTable(desk, follow_up), BurdenChart()
         self.measure, self.history = label(role="small", wrap=True), label(role="small", wrap=True)
-        self._response, self._operation = Section("Response"), Section("After the operation")
-        self._lesions, self._course = Section("Lesions"), Section("Course")
-        parts: dict[Section, list[QWidget]] = {
+        self._response, self._operation = PanelSection("Response"), PanelSection("After the operation")
+        self._lesions, self._course = PanelSection("Lesions"), PanelSection("Course")
+        parts: dict[PanelSection, list[QWidget]] = {
             self._response: [self.headline, self.standing, self.cautions, self.alike, self.reasons, self.baseline],
             self._operation: [self.resection],
             self._lesions: [self.table],

@@ -15,7 +15,7 @@ from brats_viewer.ui.panes import annotations
 from brats_viewer.ui.panes.layers import LabelLayer
 from brats_viewer.ui.panes.mouse import PaneMouse
 from brats_viewer.ui.panes.slice_pane import SlicePane
-from brats_viewer.ui.panes.source import Source
+from brats_viewer.ui.panes.source import PaneSource
 from brats_viewer.ui.visits.follow_up import FollowUp
 from brats_viewer.ui.visits.prior import Prior
 from brats_viewer.ui.visits.sources import CurrentSource, PriorSource
@@ -27,7 +27,7 @@ _DAYS_AS_WEEKS = 21
 class VisitPane(SlicePane):
     """On the open visit it also draws the prior's outline, and marks the new lesions."""
 
-    def __init__(self, desk: Desk, source: Source) -> None:
+    def __init__(self, desk: Desk, source: PaneSource) -> None:
         self.outline = LabelLayer()
         self._new_lesions: dict[str, Box] = {}
         super().__init__(desk, source=source)

@@ -12,14 +12,14 @@ from brats_viewer.render.slices import colour_table
 from brats_viewer.response.overlay import CHANGE_COLOURS, CHANGES, change_map
 from brats_viewer.ui import theme
 from brats_viewer.ui.desk import Desk
-from brats_viewer.ui.panes.source import Caption, Source
+from brats_viewer.ui.panes.source import Caption, PaneSource
 from brats_viewer.ui.visits.prior import Prior
 
 _CHANGE_COLOURS = {CHANGES[name]: colour for name, colour in CHANGE_COLOURS.items()}
 _REGION_WORDS = {Region.ENHANCING: "enhancing tumour", Region.WHOLE: "whole tumour"}
 
 
-class PriorSource(Source):
+class PriorSource(PaneSource):
     is_open_case = False
 
     def __init__(self, desk: Desk, prior: Prior) -> None:
@@ -59,7 +59,7 @@ class PriorSource(Source):
         return super().notes(title) + [Caption("Not outlined yet", theme.WARNING)] * (self.labels is None)
 
 
-class CurrentSource(Source):
+class CurrentSource(PaneSource):
     """The open case, with the change map in place of its labels if that is asked for."""
 
     def __init__(self, desk: Desk, prior: Prior) -> None:

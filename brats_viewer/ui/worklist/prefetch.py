@@ -18,7 +18,7 @@ from brats_viewer.workflows.opening import load_study
 
 
 @dataclass(frozen=True)
-class Prepared:
+class Prefetched:
     """A patient read ahead, with the `stamp` that its files had, and any outline made since with `options`."""
 
     place: Path
@@ -43,7 +43,7 @@ class Prefetcher:
         self.place: Path | None = None
         self._workspace, self._on_state = workspace, on_state
         self._job: Job | None = None
-        self._prepared: Prepared | None = None
+        self._prepared: Prefetched | None = None
 
     def prepare(self, place: Path | None) -> None:
         """A failure is passed over: it shows, or becomes a question, when the patient is opened."""
@@ -54,13 +54,13 @@ class Prefetcher:
         if place is None:
             return
 
-        def load(progress: Progress) -> tuple[Prepared, State]:
-            prepared = Prepared(place, files_stamp(place), load_study(place, progress=progress, call=call))
+        def load(progress: Progress) -> tuple[Prefetched, State]:
+            prepared = Prefetched(place, files_stamp(place), load_study(place, progress=progress, call=call))
             return prepared, stored_state(find_case(prepared.study).key)
 
         self._job = self._workspace.jobs.start(load, lambda loaded: self._segment(*loaded), lambda _: None)
 
-    def take(self, place: Path) -> Prepared | None:
+    def take(self, place: Path) -> Prefetched | None:
         """What has been prepared, if it is of that patient."""
         prepared = self._prepared if place == self.place else None
         if prepared:
@@ -75,7 +75,7 @@ class Prefetcher:
             self._on_state(self._prepared.place, State.NEW)
         self.place = self._job = self._prepared = None
 
-    def _segment(self, prepared: Prepared, state: State) -> None:
+    def _segment(self, prepared: Prefetched, state: State) -> None:
         workspace, options = self._workspace, self._workspace.options
         self._prepared = prepared
         self._on_state(prepared.place, state)
