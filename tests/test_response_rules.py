@@ -238,8 +238,7 @@ def test_new_enhancement_in_a_non_enhancing_tumour_is_progression_once_measurabl
 
 
 @pytest.mark.parametrize("method", Method)
-def test_a_change_within_the_repeatability_is_said_to_be(method, monkeypatch):
-    monkeypatch.setitem(REPEATABILITY, (Extent.ENHANCING, method), 0.1)
+def test_a_change_within_the_repeatability_is_said_to_be(method):
     limit = REPEATABILITY[Extent.ENHANCING, method]
     within, beyond = (judged([1000, 1000 * (1 - limit) - more], method=method)[0] for more in (0, 1))
     assert said(within, "repeatability")

@@ -22,8 +22,13 @@ LEAST_GROWTH_MM = 5
 """In both diameters, for a lesion that was not measurable to count."""
 _SAME_VOLUME = 0.1
 
-REPEATABILITY: dict[tuple[Extent, Method], float] = {}
-"""How far two measurements of one unchanged tumour can differ; see docs/validation.md."""
+REPEATABILITY = {
+    (Extent.ENHANCING, Method.PRODUCTS): 0.13,
+    (Extent.ENHANCING, Method.VOLUME): 0.11,
+    (Extent.FLAIR, Method.PRODUCTS): 0.19,
+    (Extent.FLAIR, Method.VOLUME): 0.04,
+}
+"""The largest change that turning the head alone gave, rounded up; see docs/validation.md."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from brats_viewer.core.geometry.pieces import dilated, eroded, find_pieces
 LEAST_DIAMETER_MM = 10
 THIN_ENOUGH_MM = 2.0
 """Slices up to this thick can be measured in the other two planes as well."""
-_CLEARLY_LARGER = 1.15  # than the axial product; turning the head alone moves a product by up to 12%
+_CLEARLY_LARGER = 1.15  # than the axial product; turning the head alone moves a product by up to 13%
 _PINHOLE_PIXELS = 12  # a few stray pixels must not halve a diameter
 _RING_SHARE = 0.2  # of the lines, in necrosis
 _LARGEST_SECTIONS = 6
