@@ -28,7 +28,9 @@ _HOMES = {
     "region_values": "features.series_values",
     "segment": "segmentation.pipeline",
     "stored_case": "store.journal",
+    "write_dicom": "workflows.dicom_objects",
     "write_results": "export.folder",
+    "write_rtstruct": "workflows.dicom_objects",
 }
 __all__ = list(_HOMES)
 

@@ -20,8 +20,8 @@ from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.label_schemes import SCHEMES
 from brats_viewer.core.labels import Region, count_labels
 from brats_viewer.core.segmentation import Segmentation, Source
+from brats_viewer.core.t1c_voxels import labels_on_t1c, mask_nifti
 from brats_viewer.export.dicom.source import source_images
-from brats_viewer.export.nifti import labels_on_t1c, mask_nifti
 from brats_viewer.intake.label_maps.dicom_seg import read_segmentation
 from brats_viewer.intake.label_maps.meanings import parse_labels, segment_meaning
 from brats_viewer.intake.label_maps.question import AmbiguousLabels
@@ -297,7 +297,7 @@ def test_predictions_are_scored_in_their_own_numbering_and_poor_ones_count(tmp_p
 
 
 def test_a_segmentation_from_dcmqi(real_data):
-    file = read_segmentation(real_data / "dicom" / "ReMIND_seg.dcm", None)
+    file = read_segmentation("ReMIND", pydicom.dcmread(real_data / "dicom" / "ReMIND_seg.dcm"))
     voxels = pydicom.dcmread(real_data / "dicom" / "ReMIND_seg.dcm").pixel_array.sum()
     assert [layer.volume.array.sum() for layer in file.layers] == [voxels]
     assert file.segments[1].name == "Glioma" and segment_meaning(*file.segments[1]) is None

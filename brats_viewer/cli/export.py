@@ -22,7 +22,9 @@ _DESTINATIONS = {
     "json": ("FILE", "the features"),
     "stl": ("DIR", "a mesh for each compartment, the core and the whole tumour"),
     "png": ("FILE", "one pane"),
-    "dicom": ("DIR", "segmentation, measurements and report, when the T1c is DICOM"),
+    "dicom": ("DIR", "segmentation, volumes, diameters and report, when the T1c is DICOM"),
+    "rtstruct": ("FILE", "contours for radiotherapy, unapproved, when the T1c is DICOM"),
+    "slices": ("DIR", "DICOM colour slices with the outline burnt in, when the T1c is DICOM"),
 }
 
 
@@ -37,6 +39,7 @@ def main(words: list[str]) -> int:
         "plane": "png",
         "sequence": "png",
         "slice": "png",
+        "margin": "rtstruct",
     }.items():
         if getattr(arguments, option) is not None and kind not in wanted:
             raise InputError(f"--{option.replace('_', '-')} needs --{kind}.")
@@ -58,6 +61,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--plane", type=str.lower, choices=("axial", "coronal", "sagittal", "3d"), help="for --png")
     add("--sequence", type=str.lower, choices=SEQUENCES, help="for --png")
     add("--slice", metavar="NUMBER", type=int, help="for --png, as the window counts; by default through the tumour")
+    add("--margin", metavar="MM", type=float, help="for --rtstruct: also the GTV with this margin, inside the brain")
     add_clinical_options(parser)
     add_survival_options(parser)
     parser.set_defaults(survival_model=None)
@@ -76,13 +80,15 @@ def _export(given: argparse.Namespace, wanted: dict[str, Path]) -> None:
     from brats_viewer.survival.library import checked_choice
     from brats_viewer.text import results as results_text
     from brats_viewer.text.sign_off import sign_off_notes
+    from brats_viewer.workflows.dicom_objects import lineage_of
     from brats_viewer.workflows.opening import load_study
     from brats_viewer.workflows.preparing import Entries, Stored, prepared_case
 
     entries = (given.name, given.age, given.resection, given.postoperative, given.diagnosis, given.idh, given.mgmt)
     clinical, options, stopwatch = Clinical(*entries), chosen_model(given), Stopwatch()
     scheme = SCHEMES[given.labels or OWN_SCHEME.name]
-    request = Request(wanted, style_of(given), scheme, bool(given.on_t1c), given.plane, given.sequence, given.slice)
+    picture = (given.plane, given.sequence, given.slice)
+    request = Request(wanted, style_of(given), scheme, bool(given.on_t1c), *picture, margin_mm=given.margin or 0)
     choice = choice_of(given.study, *(getattr(given, sequence) for sequence in SEQUENCES), align=given.align)
     model = checked_choice(given.survival_model, hidden=False).model if given.survival_model else None
     study = load_study(given.patient, choice, stopwatch=stopwatch)
@@ -94,7 +100,8 @@ def _export(given: argparse.Namespace, wanted: dict[str, Path]) -> None:
 
     entered = Entries(clinical, model, given.hide_survival or None, given.survival_in_dicom)
     case = prepared_case(study, Stored.EVERYTHING, outline, entered, stopwatch)
-    export = Export(case.snapshot(), request, partial(compute_results, stopwatch=stopwatch), stopwatch=stopwatch)
+    compute = partial(compute_results, stopwatch=stopwatch)
+    export = Export(case.snapshot(), request, compute, stopwatch=stopwatch, lineage_of=lineage_of)
     written = export.write(given.overwrite)
     print(results_text.segmentation_status(export.results))
     notes = [*case.notes, *sign_off_notes(export.results), *export.notes()]

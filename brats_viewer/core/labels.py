@@ -55,7 +55,10 @@ class _Definition(NamedTuple):
 # The colours differ in lightness and along the blue-yellow axis, so a red-green blind reader can tell them apart.
 _DEFINITIONS = {
     Compartment.ENHANCING: _Definition("Enhancing tumour", "#ffb000", ("C113842", "NCIt", "Enhancing Lesion")),
-    Compartment.NECROSIS: _Definition("Necrosis / non-enhancing", "#dc267f", ("6574001", "SCT", "Necrosis")),
+    # Not coded as necrosis, which is a criterion of grade 4: the label holds living tumour that does not enhance, too.
+    Compartment.NECROSIS: _Definition(
+        "Necrosis / non-enhancing", "#dc267f", ("C81175", "NCIt", "Non-Enhancing Lesion")
+    ),
     Compartment.OEDEMA: _Definition("Oedema", "#56b4e9", ("79654002", "SCT", "Edema")),
     Compartment.CAVITY: _Definition("Resection cavity", "#a8e6a1", ("245849007", "SCT", "Post-surgical anatomy")),
 }

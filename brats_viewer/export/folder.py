@@ -1,14 +1,14 @@
 """The folder of files that `analyze` writes."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 
 from brats_viewer.case.results import Results
-from brats_viewer.core.errors import InputError
-from brats_viewer.core.study import Study
 from brats_viewer.export.anonymous import deidentified
+from brats_viewer.export.dicom.kinds import USUAL_KINDS, ObjectKind
 from brats_viewer.export.nifti import mask_nifti, mask_nifti_on_t1c
-from brats_viewer.export.report.pdf import both_report_pdfs, report_pdf
+from brats_viewer.export.report.pdf import ArchivedReport, both_report_pdfs, report_pdf
 from brats_viewer.export.report.style import PLAIN_STYLE, ReportStyle
 from brats_viewer.export.tables import features_csv, result_json, values_csv
 from brats_viewer.features.extract import Features
@@ -17,8 +17,10 @@ from brats_viewer.runtime.stopwatch import Stopwatch
 
 MASK, MASK_ON_T1C, FEATURES = "segmentation.nii.gz", "segmentation_t1c.nii.gz", "features.csv"
 RESULT, REPORT, PYRADIOMICS = "result.json", "report.pdf", "features_pyradiomics.csv"
-DICOM_NAMES = ("segmentation.dcm", "measurements.dcm", "report.dcm")
+DICOM_NAMES = ("segmentation.dcm", "measurements.dcm", "diameters.dcm", "report.dcm")
 FILE_NAMES = (MASK, MASK_ON_T1C, FEATURES, PYRADIOMICS, RESULT, REPORT, *DICOM_NAMES)
+
+DicomFiles = Mapping[ObjectKind, list[bytes]]
 
 
 def check_folder(folder: Path, inputs: Iterable[Path], overwrite: bool) -> None:
@@ -51,32 +53,38 @@ def write_folder(folder: Path, contents: dict[str, bytes], inputs: Iterable[Path
 
 
 def result_files(
-    results: Results, style: ReportStyle, stopwatch: Stopwatch, pyradiomics: Features | None = None
+    results: Results,
+    style: ReportStyle,
+    stopwatch: Stopwatch,
+    pyradiomics: Features | None = None,
+    make_objects: Callable[[ArchivedReport], DicomFiles] | None = None,
 ) -> dict[str, bytes]:
+    """The folder's files by name. Without `make_objects`, any DICOM objects are first versions that replace none."""
     results = deidentified(results) if style.deidentify else results
     study = results.snapshot.study
     with stopwatch.timing("report"):
-        pdf, dicom_pdf = both_report_pdfs(results, style) if study.dicom else (report_pdf(results, style), b"")
+        if study.dicom:
+            pdf, archived = both_report_pdfs(results, style)
+        else:
+            pdf, archived = report_pdf(results, style), None
         contents = {REPORT: pdf, MASK: mask_nifti(results.snapshot)}
         contents[FEATURES] = features_csv(results)
         if resampled := mask_nifti_on_t1c(results.snapshot):
             contents[MASK_ON_T1C] = resampled
     if pyradiomics is not None:
         contents[PYRADIOMICS] = values_csv(study, pyradiomics)
-    if study.dicom:
+    if archived:
         with stopwatch.timing("dicom"):
-            contents |= dicom_files(results, style, dicom_pdf)
+            contents |= dicom_files((make_objects or partial(_first_versions, results, style))(archived))
     return contents | {RESULT: result_json(results, stopwatch.seconds)}
 
 
-def check_dicom(study: Study, style: ReportStyle) -> None:
-    if style.deidentify:
-        raise InputError("DICOM objects join the patient's study, so they cannot be de-identified.")
-    if study.dicom is None:
-        raise InputError("DICOM objects refer to the T1c's slices, and this T1c did not come as DICOM.")
+def dicom_files(files: DicomFiles) -> dict[str, bytes]:
+    """The usual objects among `files`, by their names in a folder."""
+    return {name: files[kind][0] for kind, name in zip(USUAL_KINDS, DICOM_NAMES, strict=True) if kind in files}
 
 
-def dicom_files(results: Results, style: ReportStyle, pdf: bytes) -> dict[str, bytes]:
-    from brats_viewer.export.dicom import dicom_objects
+def _first_versions(results: Results, style: ReportStyle, report: ArchivedReport) -> DicomFiles:
+    from brats_viewer.export.dicom.objects import dicom_objects  # highdicom is slow to import
 
-    return dict(zip(DICOM_NAMES, dicom_objects(results, pdf, style.institution), strict=True))
+    return dicom_objects(results, USUAL_KINDS, style, report=report).files

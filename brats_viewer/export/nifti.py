@@ -7,11 +7,11 @@ from isal import igzip
 
 from brats_viewer.case.snapshot import Snapshot
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.geometry.orientation import reordered_like
 from brats_viewer.core.geometry.volume import Volume
 from brats_viewer.core.label_schemes import OWN_SCHEME, LabelScheme
 from brats_viewer.core.labels import LABELS, Compartment, count_labels
 from brats_viewer.core.study import SYNTHETIC_TAG, Study
+from brats_viewer.core.t1c_voxels import in_t1c_order, labels_on_t1c
 
 _DESCRIPTION_BYTES = 80
 
@@ -30,7 +30,7 @@ def nifti_bytes(volume: Volume, description: str) -> bytes:
 def mask_nifti(snapshot: Snapshot, scheme: LabelScheme = OWN_SCHEME) -> bytes:
     """On the working grid, in the T1c file's voxel order; with the T1c's very affine when the grid is the same."""
     study = snapshot.study
-    mask = _in_t1c_order(study, snapshot.labels)
+    mask = in_t1c_order(study, snapshot.labels)
     if mask.grid.coincides(study.t1c_grid):
         mask = Volume(mask.array, study.t1c_grid.affine)
     return _mask_bytes(snapshot, mask, scheme)
@@ -39,22 +39,14 @@ def mask_nifti(snapshot: Snapshot, scheme: LabelScheme = OWN_SCHEME) -> bytes:
 def mask_nifti_on_t1c(snapshot: Snapshot, scheme: LabelScheme = OWN_SCHEME) -> bytes | None:
     """Resampled to the T1c file's grid, or None when that is the working grid."""
     study, labels = snapshot.study, snapshot.labels
-    if _in_t1c_order(study, labels).grid.coincides(study.t1c_grid):
+    if in_t1c_order(study, labels).grid.coincides(study.t1c_grid):
         return None
     return _mask_bytes(snapshot, Volume(labels_on_t1c(study, labels), study.t1c_grid.affine), scheme)
 
 
 def mask_checksum(study: Study, labels: np.ndarray) -> str:
     """SHA-256 of the voxels as `mask_nifti` stores them, after its header."""
-    return hashlib.sha256(_in_t1c_order(study, labels).array.tobytes(order="F")).hexdigest()
-
-
-def labels_on_t1c(study: Study, labels: np.ndarray) -> np.ndarray:
-    return _in_t1c_order(study, labels).on(study.t1c_grid, labels=True)
-
-
-def _in_t1c_order(study: Study, labels: np.ndarray) -> Volume:
-    return reordered_like(Volume(labels, study.grid.affine), study.t1c_grid.affine)
+    return hashlib.sha256(in_t1c_order(study, labels).array.tobytes(order="F")).hexdigest()
 
 
 def _mask_bytes(snapshot: Snapshot, mask: Volume, scheme: LabelScheme) -> bytes:

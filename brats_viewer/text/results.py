@@ -17,7 +17,7 @@ from brats_viewer.text import lesions as lesion_text
 from brats_viewer.text import survival as survival_text
 from brats_viewer.text.outline import HOW_TO_ANSWER, outline_notes
 from brats_viewer.text.sign_off import sign_off_notes
-from brats_viewer.text.technique import thick_slice_warnings
+from brats_viewer.text.technique import lost_lesion_warnings, thick_slice_warnings
 from brats_viewer.text.words import lower_bound, millilitres
 
 RESEARCH_ONLY = "Research use only. Not a medical device."
@@ -107,7 +107,8 @@ def warnings(results: Results) -> list[str]:
     notes = [*outline_notes(snapshot.segmentation, snapshot.clinical), *snapshot.notes, *sign_off_notes(results)]
     question = [f"{results.surgery_question} {HOW_TO_ANSWER}"] if results.surgery_question else []
     thick = thick_slice_warnings(results.findings, shows_enhancement=results.volumes.enhancing_ml is not None)
-    return [*question, *snapshot.study.warnings, *cut_off, *thick, *notes]
+    lost = lost_lesion_warnings(snapshot.study, results.findings)
+    return [*question, *snapshot.study.warnings, *cut_off, *thick, *lost, *notes]
 
 
 def console_summary(results: Results) -> list[str]:

@@ -5,9 +5,10 @@ from collections import defaultdict
 from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.core.lesion_edits import Extent
 from brats_viewer.core.study import Sequence, Study
+from brats_viewer.core.t1c_voxels import is_between_slices
 from brats_viewer.features.lesions.findings import Findings
 from brats_viewer.features.lesions.rano import LEAST_DIAMETER_MM, Slicing
-from brats_viewer.text.words import listed
+from brats_viewer.text.words import listed, millilitres
 
 _THICKEST_ADVISED_MM = 4.0
 _SEQUENCES = {Extent.ENHANCING: "T1c", Extent.FLAIR: "T2/FLAIR"}
@@ -46,6 +47,18 @@ def thick_slice_warnings(findings: Findings, shows_enhancement: bool) -> list[st
     if any(slicing.thickness_mm > _THICKEST_ADVISED_MM for slicing in thick.values()):
         limits += ["volumes are approximate", "small lesions can be missed"]
     return [f"Thick slices ({which}) limit the measurements: {listed(limits)}."]
+
+
+def lost_lesion_warnings(study: Study, findings: Findings) -> list[str]:
+    """Empty unless one of `findings` is missing from the DICOM objects that lie on the T1c's own slices."""
+    if study.dicom is None or (thickness_mm := study.t1c_grid.spacing_mm.max()) <= 1:
+        return []
+    return [
+        f"Lesion {lesion.id} ({millilitres(lesion.volume_ml)}) lies between the centres of the T1c's "
+        f"{round(thickness_mm, 1):g} mm slices, so the DICOM segmentation and the radiotherapy contours lack it."
+        for lesion in findings.lesions
+        if lesion.outlined and is_between_slices(study, lesion.voxels)
+    ]
 
 
 def _slicing(study: Study, sequence: Sequence) -> Slicing:

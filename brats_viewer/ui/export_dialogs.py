@@ -6,13 +6,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtCore import QDir
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
 from brats_viewer.case.snapshot import Snapshot
 from brats_viewer.core.label_schemes import OWN_SCHEME, SCHEMES
+from brats_viewer.export.dicom.kinds import MOST_MARGIN_MM
 from brats_viewer.export.report.style import chosen_style
 from brats_viewer.ui.exporting import Exporter
 from brats_viewer.ui.workspace import Workspace
+
+_MARGIN_QUESTION = """The contours are unapproved. The GTV is the tumour core with any cavity.
+A margin stays inside the brain, but crosses the falx, the tentorium and the ventricles.
+
+Margin round the GTV in mm, or 0 for none:"""
 
 
 class _Destination(NamedTuple):
@@ -50,6 +56,15 @@ class ExportDialogs:
     def features(self, kind: str) -> None:
         if where := self._ask_for_file("features", f".{kind}"):
             self._exporter.export(kind, where.path, where.overwrite)
+
+    def contours(self) -> None:
+        """Ask for the margin round the GTV, and then for the RTSTRUCT's file."""
+        case = self._workspace.case
+        margin_mm, accepted = QInputDialog.getInt(
+            self._parent, "Export contours", _MARGIN_QUESTION, 0, 0, MOST_MARGIN_MM
+        )
+        if accepted and self._workspace.case is case and (where := self._ask_for_file("rtstruct", ".dcm")):
+            self._exporter.export("rtstruct", where.path, where.overwrite, margin_mm=margin_mm)
 
     def folder(self, kind: str, what: str) -> None:
         """For an export of several files. `kind` is that of a `Request`, and `what` names it to the user."""

@@ -19,6 +19,7 @@ Write = Callable[[Snapshot, bool], tuple[list[Path], list[str]]]
 """Given whether it may replace files, it writes them, and returns their paths and notes for the reader."""
 
 _FAILED = "export failed"  # a topic that outlasts the patient, unlike "export"
+_MOST_NAMED = 12
 
 
 class Exporter(QObject):
@@ -38,10 +39,11 @@ class Exporter(QObject):
 
         def write(snapshot: Snapshot, overwrite: bool) -> tuple[list[Path], list[str]]:
             from brats_viewer.export.formats import Export, Request
+            from brats_viewer.workflows.dicom_objects import lineage_of
 
             request = Request({kind: place}, **options)
             request.check(snapshot.study, snapshot.input_files, overwrite)
-            export = Export(snapshot, request, workspace.results.compute, workspace.worker.call)
+            export = Export(snapshot, request, workspace.results.compute, workspace.worker.call, lineage_of=lineage_of)
             return export.write(overwrite), export.notes()
 
         self._start(place, write, overwrite, needs_outline=True)
@@ -86,13 +88,14 @@ class Exporter(QObject):
     def _run(self, place: Path, write: Write, snapshot: Snapshot, overwrite: bool) -> None:
         def work(_: Progress) -> Notice:
             paths, notes = write(snapshot, overwrite)
-            saved = paths[0] if len(paths) == 1 else f"{', '.join(path.name for path in paths)} in {place}"
+            names = ", ".join(path.name for path in paths) if len(paths) <= _MOST_NAMED else f"{len(paths)} files"
+            saved = paths[0] if len(paths) == 1 else f"{names} in {place}"
             return Notice("\n".join([f"Saved {saved}", *notes]), "caution" if notes else "information")
 
         def failed(error: Exception) -> None:
             if not isinstance(error, AlreadyThere):
                 self._end(place, error=error)
-            elif dialogs.confirm(self._window, "\n".join(["Already there:", *map(str, error.paths)]), "Replace"):
+            elif dialogs.confirm(self._window, "\n".join(["Already there:", *_listed(error.paths)]), "Replace"):
                 self._run(place, write, snapshot, overwrite=True)
             else:
                 self._end(place, Notice("Nothing was saved or replaced.", "information"))
@@ -114,3 +117,8 @@ class Exporter(QObject):
             notices.show(topic, notice) if notice else notices.remove(topic)
         if not self._running:
             self._idle.emit()
+
+
+def _listed(paths: list[Path]) -> list[str]:
+    others = len(paths) - _MOST_NAMED
+    return [*map(str, paths[:_MOST_NAMED]), *([f"and {others} more"] if others > 0 else [])]

@@ -1,26 +1,22 @@
 """The PDF report as an encapsulated document."""
 
-import highdicom as hd
 from pydicom.dataset import Dataset
-from pydicom.uid import EncapsulatedPDFStorage, ExplicitVRLittleEndian
+from pydicom.uid import EncapsulatedPDFStorage
 
-from brats_viewer.export.dicom.source import new_series
+from brats_viewer.core.study import Study
+from brats_viewer.export.dicom import codes
+from brats_viewer.export.dicom.kinds import ObjectKind
+from brats_viewer.export.dicom.source import new_object
 
 
-def encapsulated_pdf(pdf: bytes, image: Dataset) -> hd.SOPClass:
-    made = hd.SOPClass(
-        study_instance_uid=image.StudyInstanceUID,
-        sop_class_uid=EncapsulatedPDFStorage,
-        modality="DOC",
-        transfer_syntax_uid=ExplicitVRLittleEndian,
-        **new_series(9003, "Glioma MRI report (research only)"),
-    )
-    made.copy_patient_and_study_information(image)
+def encapsulated_pdf(pdf: bytes, study: Study) -> Dataset:
+    """`pdf` as an object of `study`."""
+    made = new_object(study, EncapsulatedPDFStorage, "DOC")
     made.ConversionType = "WSD"
     made.AcquisitionDateTime = None
     made.BurnedInAnnotation = "YES"
-    made.DocumentTitle = "Glioma MRI report"
-    made.ConceptNameCodeSequence = [hd.sr.CodedConcept("18748-4", "LN", "Diagnostic Imaging Report")]
+    made.DocumentTitle = ObjectKind.REPORT.subject
+    made.ConceptNameCodeSequence = [codes.concept(codes.IMAGING_REPORT)]
     made.MIMETypeOfEncapsulatedDocument = "application/pdf"
     made.EncapsulatedDocument = pdf + b"\0" * (len(pdf) % 2)
     made.EncapsulatedDocumentLength = len(pdf)

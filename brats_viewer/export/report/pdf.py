@@ -1,8 +1,10 @@
 """The PDF report. The template gets its content as JSON, so text that a user typed is never read as markup."""
 
+import hashlib
+import json
 import re
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, NamedTuple
 
 from brats_viewer.case.results import Results
 from brats_viewer.export.anonymous import deidentified
@@ -24,20 +26,32 @@ def report_pdf(results: Results, style: ReportStyle = PLAIN_STYLE) -> bytes:
     return pdf
 
 
-def dicom_report_pdf(results: Results, style: ReportStyle) -> bytes:
+class ArchivedReport(NamedTuple):
+    """`digest` is of all that `pdf` says, but for when it was made."""
+
+    pdf: bytes
+    digest: str
+
+
+def dicom_report_pdf(results: Results, style: ReportStyle) -> ArchivedReport:
     """The report for the archive, which says nothing of survival unless the user asked for that."""
-    return typeset("report", _for_dicom(results, report_content(results, style)))[0]
+    return _archived(_for_dicom(results, report_content(results, style)))
 
 
-def both_report_pdfs(results: Results, style: ReportStyle) -> tuple[bytes, bytes]:
+def both_report_pdfs(results: Results, style: ReportStyle) -> tuple[bytes, ArchivedReport]:
     """What `report_pdf` and `dicom_report_pdf` give, with the pictures drawn once."""
     content = report_content(results, style)
     if (archived := _for_dicom(results, content)) is content:
-        pdf, _ = typeset("report", content)
-        return pdf, pdf
+        report = _archived(content)
+        return report.pdf, report
     with ThreadPoolExecutor(1) as thread:
-        second = thread.submit(typeset, "report", archived)
-        return typeset("report", content)[0], second.result()[0]
+        second = thread.submit(_archived, archived)
+        return typeset("report", content)[0], second.result()
+
+
+def _archived(content: dict[str, Any]) -> ArchivedReport:
+    digest = hashlib.sha256(json.dumps(content | {"created": ""}).encode()).hexdigest()
+    return ArchivedReport(typeset("report", content)[0], digest)
 
 
 def _for_dicom(results: Results, content: dict[str, Any]) -> dict[str, Any]:

@@ -37,10 +37,11 @@ def dicom_series(entries: dict[str, Entry], progress: Progress) -> tuple[list[Se
         with reading(name, "DICOM", *DAMAGE):
             if not (frames := read_frames(name, entry)):
                 continue
-            if (frames[0].header.get("Modality"), frames[0].header.get("Manufacturer")) == ("SEG", MANUFACTURER):
-                label_maps[name] = entry
-            else:
+            # The slices with an outline that were exported here are no scans.
+            if frames[0].header.get("Manufacturer") != MANUFACTURER:
                 sorter.add(frames)
+            elif frames[0].header.get("Modality") == "SEG":
+                label_maps[name] = entry
     with reading("A file", "DICOM", *DAMAGE):
         groups = sorter.groups()
     series: list[Series] = []

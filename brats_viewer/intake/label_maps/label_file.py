@@ -1,6 +1,7 @@
 """A label map as its file holds it, before its values have a meaning."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -55,6 +56,17 @@ def read_label_volume(entry: Entry) -> LabelFile:
                 numbers[value] = number
         layers.append(Image(entry.name, numbers[stored[..., layer]], file.grid.affine))
     return LabelFile(entry.name, layers, {number: segment for number, (*_, segment) in enumerate(header, 1)})
+
+
+def layered(regions: Iterable[tuple[int, np.ndarray]]) -> list[np.ndarray]:
+    """Boolean `regions` under their values, in as few arrays as the overlaps allow, since each has to be resampled."""
+    layers: list[np.ndarray] = []
+    for value, inside in regions:
+        free = (layer for layer in layers if value <= np.iinfo(layer.dtype).max and not layer[inside].any())
+        if (layer := next(free, None)) is None:
+            layers.append(layer := np.zeros_like(inside, np.min_scalar_type(value)))
+        layer[inside] = value
+    return layers
 
 
 def check_count(name: str, count: int) -> None:

@@ -27,7 +27,7 @@ from brats_viewer.intake.label_maps.question import (
 
 
 def load_label_map(path: Entry | str, study: Study, scheme_name: str | Mapping[int, str] | None = None) -> Segmentation:
-    """Align the label map or DICOM segmentation at `path` with `study` by world position, and read its values.
+    """Align the label map, DICOM segmentation or RTSTRUCT at `path` with `study` by world position; read its values.
 
     `scheme_name` is what `--labels` takes: a scheme's name, "1=oedema,2=enhancing", or such pairs as a mapping.
     Raises `AmbiguousLabels` when neither it, the segments' names nor the images settle what each value means.
@@ -86,9 +86,9 @@ def question_for_review(path: Entry, study: Study, mapping: Mapping[int, int]) -
 
 def _read(path: Entry, study: Study) -> LabelFile:
     if path.is_file() and not EXTENSION.search(path.name):
-        from brats_viewer.intake.label_maps.dicom_seg import read_segmentation
+        from brats_viewer.intake.label_maps.dicom_file import read_dicom_labels
 
-        return read_segmentation(path, study.dicom)
+        return read_dicom_labels(path, study)
     return read_label_volume(path)
 
 

@@ -20,6 +20,9 @@ def export_menu(desk: Desk, exports: ExportDialogs, panes: PaneGrid) -> Menu:
     def is_outlined() -> bool:
         return workspace.case is not None and (workspace.activity.running or not workspace.is_blank)
 
+    def is_outlined_dicom() -> bool:
+        return bool(workspace.case and workspace.case.study.dicom and is_outlined())
+
     def other(name: str, title: str, run: Callable[[], object], enabled: Callable[[], object] = is_outlined) -> Action:
         return Action(f"export_{name}", title, run, enabled=enabled, submenu="Other exports")
 
@@ -32,12 +35,10 @@ def export_menu(desk: Desk, exports: ExportDialogs, panes: PaneGrid) -> Menu:
     yield Action("export_report", "Export PDF report…", exports.report, ("Ctrl+E",), is_outlined)
     yield Action("export_mask", "Export mask as NIfTI…", exports.mask, ("Ctrl+M",), is_outlined)
     yield other("deidentified", "De-identified PDF report…", partial(exports.report, deidentify=True))
-    yield other(
-        "dicom",
-        "DICOM segmentation, measurements and report…",
-        partial(exports.folder, "dicom", "DICOM objects"),
-        lambda: workspace.case and workspace.case.study.dicom and is_outlined(),
-    )
+    objects, slices = partial(exports.folder, "dicom", "DICOM objects"), partial(exports.folder, "slices", "slices")
+    yield other("dicom", "DICOM segmentation, measurements and report…", objects, is_outlined_dicom)
+    yield other("rtstruct", "Contours for radiotherapy (RTSTRUCT)…", exports.contours, is_outlined_dicom)
+    yield other("slices", "DICOM colour slices with the outline…", slices, is_outlined_dicom)
     yield other("mask_on_t1c", "Mask on the T1c’s own grid…", partial(exports.mask, on_t1c=True))
     for kind in ("csv", "json"):
         yield other(kind, f"Features as {kind.upper()}…", partial(exports.features, kind))
