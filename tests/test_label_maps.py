@@ -20,8 +20,9 @@ from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.label_schemes import SCHEMES
 from brats_viewer.core.labels import Region, count_labels
 from brats_viewer.core.segmentation import Segmentation, Source
-from brats_viewer.core.t1c_voxels import labels_on_t1c, mask_nifti
+from brats_viewer.core.t1c_voxels import labels_on_t1c
 from brats_viewer.export.dicom.source import source_images
+from brats_viewer.export.nifti import mask_nifti
 from brats_viewer.intake.label_maps.dicom_seg import read_segmentation
 from brats_viewer.intake.label_maps.meanings import parse_labels, segment_meaning
 from brats_viewer.intake.label_maps.question import AmbiguousLabels
