@@ -20,7 +20,7 @@ from brats_viewer.core.study import Scan
 from brats_viewer.demo.phantom import AFFINE, generate_phantom
 from brats_viewer.features.atlas.fit import fit_atlas
 from brats_viewer.features.atlas.location import locate
-from brats_viewer.features.atlas.pose import find_pose
+from brats_viewer.features.atlas.pose import find_pose, upright_turn
 from brats_viewer.intake.prepare.coverage import find_coverage
 from brats_viewer.intake.prepare.head import on_zero_background, showing_skull
 from brats_viewer.workflows.batch.row import result_row
@@ -80,11 +80,14 @@ def test_for_all_24_rotations_of_a_header_side_and_lobe_are_right_or_withheld(he
 def test_a_tilted_head_and_partial_coverage_keep_their_side_and_lobe(head):
     head = changed(head, lambda array: np.pad(array[head[0].brain_box], 10))
     right, shape = side_and_lobe(*head), np.array(head[1].shape)
+    upright = upright_turn(replace(head[0], pose=find_pose(head[0])))
     for degrees in ((35, 0, 0), (-25, 12, 15)):
         turn = Rotation.from_rotvec(degrees, degrees=True).as_matrix()
         offset = (shape - turn @ shape) / 2
         tilted = changed(head, lambda array, t=turn, o=offset: ndimage.affine_transform(array, t, o, order=0))
         assert side_and_lobe(*tilted) == right
+        straightened = turn @ upright_turn(replace(tilted[0], pose=find_pose(tilted[0])))
+        assert np.degrees(Rotation.from_matrix(upright.T @ straightened).magnitude()) < 4
     top = int(np.nonzero(np.isin(head[1], (1, 4)))[2].max()) + 1
     assert side_and_lobe(*changed(head, lambda array: array * (np.arange(shape[2]) < top))) == right
 

@@ -4,6 +4,7 @@ import numpy as np
 from nibabel.affines import apply_affine
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QPushButton
+from scipy import ndimage
 
 from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.ui.panes.corners import description
@@ -25,7 +26,8 @@ def choose_from_menu(driver, pane, title):
     menu.close()
     action.trigger()
     driver.wait(lambda: not driver.desk.shelf.is_busy)
-    driver.activate()
+    if not QApplication.activeModalWidget():
+        driver.activate()
 
 
 def test_a_map_is_fused_measured_and_reported(driver, tmp_path):
@@ -72,16 +74,28 @@ def test_a_map_is_fused_measured_and_reported(driver, tmp_path):
     driver.keys("Ctrl+W")
     driver.open(folder)
     assert driver.workspace.case.remarks.values == reported
-    assert (driver.view.fused, driver.view.rois, driver.view.is_plain, driver.view.channel) == (None, (), True, "T1c")
+    assert (driver.view.fused, driver.view.is_plain, driver.view.channel) == (None, True, "T1c")
+    driver.desk.navigator.move_crosshair(roi.centre)
+    driver.drag(axial, roi.centre, np.add(roi.centre, (4, 0, 0)))
+    driver.drag(axial, roi.centre, button=RIGHT)
+    assert driver.view.rois == (roi,), "an ROI in the report comes back, and stays where it was measured"
     text = " ".join(pdf_pages(driver.export("Ctrl+E", tmp_path / "report.pdf")))
     assert "12 ADC (10^-6 mm2/s)" in text
     assert f"{oedema.statistics.voxels} {oedema.statistics.mean:.4g}" in text
     driver.keys("3", "O")
     driver.drag(axial, (12, 30, axial.index))
     text = " ".join(pdf_pages(driver.export("Ctrl+E", tmp_path / "report.pdf")))
-    assert "the outline has changed since it was measured" in text
+    assert "Withheld: the outline or the alignment has changed" in text
     assert f"{oedema.statistics.voxels} {oedema.statistics.mean:.4g}" not in text
     assert f"{in_roi.statistics.voxels} {in_roi.statistics.mean:.4g}" in text
+
+    driver.wait(lambda: "measured again" in driver.notices)
+    driver.press_button("Measure again")
+    driver.wait(lambda: "measured again" not in driver.notices)
+    in_grid = apply_affine(np.linalg.inv(study.grid.affine), centres)
+    under = ndimage.map_coordinates(driver.mask.labels, in_grid.T + 1e-6, order=0)
+    assert_statistics(driver.workspace.case.remarks.values[0].statistics, values[under == 2])
+    assert driver.workspace.case.remarks.values[1:] == (in_roi,)
 
 
 def test_turned_planes_and_slabs_are_read_and_never_painted(outlined):
