@@ -11,7 +11,7 @@ from collections import deque
 from contextlib import suppress
 from io import BytesIO
 
-from pydicom.filereader import read_dataset
+from pydicom.filereader import data_element_generator
 from pydicom.uid import UID
 from pynetdicom import PYNETDICOM_IMPLEMENTATION_UID
 from pynetdicom.association import Association
@@ -131,7 +131,7 @@ class _Reader:
             return False
         try:
             instance = _instance(command, data, agreed[0].transfer_syntax[0])
-        except (KeyError, ValueError, EOFError, OSError, struct.error):
+        except (KeyError, TypeError, ValueError, EOFError, OSError, struct.error):
             status = _NOT_UNDERSTOOD
         else:
             status = _STORED if self._transfer.keep(instance) else _NOT_AUTHORISED
@@ -140,11 +140,12 @@ class _Reader:
 
 
 def _instance(command: Command, data: bytes, syntax: UID) -> Instance:
-    def is_past_the_uids(tag: int, *_: object) -> bool:
-        return int(tag) > _UID_TAGS[1]
-
-    header = read_dataset(BytesIO(data), syntax.is_implicit_VR, True, stop_when=is_past_the_uids)
-    study, series, instance = (str(header[tag].value) for tag in _UID_TAGS)
+    found = {}
+    for each in data_element_generator(BytesIO(data), syntax.is_implicit_VR, True, specific_tags=[*_UID_TAGS]):
+        found[int(each.tag)] = each.value
+        if _UID_TAGS[1] in found:  # it comes last
+            break
+    study, series, instance = (bytes(found[tag] or b"").strip(b"\0 ").decode("latin-1") for tag in _UID_TAGS)
     uids = {
         2: command[_CLASS],
         3: command[_INSTANCE],

@@ -57,6 +57,7 @@ class Welcome(QWidget):
         opening = (
             ("open", "Open patient…", "primary"),
             ("open_file", "Open a zip…", "primary"),
+            ("pacs_open", "Open from the PACS…", ""),
             ("worklist", "Open a cohort…", ""),
         )
         demos = (("demo", "Try the synthetic demo", ""), ("demo_visits", "Try the follow-up demo", ""))

@@ -26,6 +26,7 @@ from brats_viewer.ui.menus.reading import edit_menu, overlay_menu, tools_menu, v
 from brats_viewer.ui.menus.viewing import series_actions, value_actions
 from brats_viewer.ui.notices import NoticeBar
 from brats_viewer.ui.opener import Opener
+from brats_viewer.ui.pacs.menu import Pacs
 from brats_viewer.ui.panel.side_panel import SidePanel
 from brats_viewer.ui.panes.context_menu import show_context_menu
 from brats_viewer.ui.panes.grid import PaneGrid
@@ -56,6 +57,7 @@ class MainWindow(QMainWindow):
             StoredCases(self, workspace, self.opener),
         )
         self.visits = Visits(self, self.desk, self.opener, self.settings, self._exports)
+        self.pacs = Pacs(self, workspace, self.opener, self.settings, self.visits.add_prior)
         self.panes = PaneGrid(self.desk, self.visits.panes)
         self.menus: Menus = Menus(self, self.desk, self._action_table())
         self.panel: SidePanel = SidePanel(self.desk, self.menus.actions)
@@ -98,6 +100,7 @@ class MainWindow(QMainWindow):
             "Overlay": list(overlay_menu(desk)),
             "Measure": [*measure_menu(desk, self._shown_panel, self._exports), *value_actions(self, desk)],
             "Follow-up": list(self.visits.menu()),
+            "PACS": list(self.pacs.menu()),
             "Model": list(model_menu(self, workspace, self.settings)),
             "Help": list(help_menu(self, lambda: self.menus.shortcuts())),
         }

@@ -52,11 +52,11 @@ def secrets(monkeypatch):
 class Scans:
     """The four sequences, and a diffusion series that nothing needs."""
 
-    def __init__(self, folder, **attributes):
+    def __init__(self, folder, seed=0, **attributes):
         self.uid = generate_uid()
         attributes = {"PatientBirthDate": "19650708", "AccessionNumber": "A-77"} | attributes
         attributes |= {"StudyInstanceUID": self.uid, "FrameOfReferenceUID": generate_uid()}
-        self.series = write_study(folder, SHAPE, **attributes)
+        self.series = write_study(folder, SHAPE, seed=seed, **attributes)
         diffusion = {"t2": (5, "ep2d diff trace", 5000, 80, None, None)}
         self.series["dwi"] = write_study(folder / "more", (48, 56, 4), protocol=diffusion, **attributes)["t2"]
         self.folder, self.files = folder, [path for paths in self.series.values() for path in paths]

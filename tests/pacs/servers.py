@@ -13,8 +13,12 @@ import threading
 import time
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from io import BytesIO
 from pathlib import Path
 from urllib.parse import urlsplit
+from zipfile import ZipFile
+
+import requests
 
 from brats_viewer.pacs.server import OWN_AE_TITLE, Server
 
@@ -98,8 +102,6 @@ class Orthanc(Process):
         self.command = [ORTHANC, str(folder / "orthanc.json")]
 
     def rest(self, method, path, data=None):
-        import requests
-
         with requests.Session() as session:
             session.trust_env = False
             answer = session.request(method, self.root + path, data=data, timeout=60)
@@ -107,13 +109,21 @@ class Orthanc(Process):
         return answer.json()
 
     def load(self, paths):
-        from io import BytesIO
-        from zipfile import ZipFile
-
         with ZipFile(packed := BytesIO(), "w") as archive:
             for number, path in enumerate(paths):
                 archive.write(path, f"{number}.dcm")
         self.rest("POST", "/instances", packed.getvalue())
+
+    def load_many_studies(self, dataset, count):
+        """Copies of `dataset`, each a study of its own. Returns their UIDs."""
+        dataset.save_as(encoded := BytesIO(), enforce_file_format=True)
+        pattern = dataset.StudyInstanceUID
+        uids = [f"{pattern[:-4]}{number:04}" for number in range(count)]
+        with ZipFile(packed := BytesIO(), "w") as archive:
+            for uid in uids:
+                archive.writestr(uid, encoded.getvalue().replace(pattern.encode(), uid.encode()))
+        self.rest("POST", "/instances", packed.getvalue())
+        return uids
 
     def count(self):
         return self.rest("GET", "/statistics")["CountInstances"]

@@ -5,7 +5,6 @@ import logging
 import time
 from base64 import b64encode
 from dataclasses import replace
-from zipfile import ZipFile
 
 import pytest
 import trustme
@@ -218,20 +217,3 @@ def test_tls_verifies_both_protocols_and_the_password_stays_in_the_keyring(
     written = [path.read_bytes() for path in home.rglob("*") if path.is_file()]
     for text in (*written, caplog.text.encode(), "".join(capsys.readouterr()).encode()):
         assert b"same-42" not in text and b64encode("reader:sésame-42".encode()) not in text
-
-
-@pytest.mark.usefixtures("needs_orthanc")
-def test_two_thousand_matches_all_arrive(tmp_path):
-    (dataset,) = tiny_series(1)
-    dataset.save_as(encoded := io.BytesIO(), enforce_file_format=True)
-    pattern = dataset.StudyInstanceUID
-    uids = [f"{pattern[:-4]}{number:04}" for number in range(2000)]
-    with ZipFile(packed := io.BytesIO(), "w") as archive:
-        for uid in uids:
-            archive.writestr(uid, encoded.getvalue().replace(pattern.encode(), uid.encode()))
-    with Orthanc(tmp_path, StorageAccessOnFind="Never") as orthanc:
-        orthanc.rest("POST", "/instances", packed.getvalue())
-        for route in ("web", "get"):
-            matches = find_studies(orthanc.servers[route], Query(patient_id="other"))
-            assert matches.is_complete
-            assert sorted(study.uid for study in matches.studies) == uids

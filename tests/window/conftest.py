@@ -4,6 +4,8 @@ import threading
 
 import pytest
 
+from tests.pacs.fixtures import dcmqrscp, needs_orthanc, orthanc, scans  # noqa: F401
+
 
 @pytest.fixture
 def open_window(monkeypatch):

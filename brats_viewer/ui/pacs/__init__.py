@@ -1,0 +1,1 @@
+"""The PACS in the window: its servers, searching and opening, priors, and sending."""
