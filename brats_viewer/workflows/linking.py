@@ -97,10 +97,13 @@ def offered_visits(study: Study, progress: Progress, call: Caller) -> list[Candi
         date = theirs.visit(case.key).date if theirs else date
         if date in taken_dates or (case.folder, case.study_number) in taken_places:
             continue
+        if case.folder == study.folder and study.number is not None and theirs is None:
+            continue  # it is offered below, with the date that its place in the folder gives
         others = len(theirs.visits) - 1 if theirs else 0
         title = f"{case.title} (stored{f', linked with {others} more' if others else ''})"
         offers[theirs.id if theirs else case.key] = Candidate(title, date, partial(load_stored_study, case, call=call))
         taken_places.add((case.folder, case.study_number))
+    taken_dates |= {offer.date for offer in offers.values() if offer.date}
     if study.number is not None:
         numbers = study.number if isinstance(study.number, tuple) else (study.number,)
         with suppress(InputError):

@@ -11,11 +11,12 @@ from brats_viewer.core.lesion_edits import Extent
 from brats_viewer.response.comparison import Comparison
 from brats_viewer.response.tracking import Track
 from brats_viewer.text.response import EXTENT_TITLES, NOTHING, LesionRow, lesion_rows
+from brats_viewer.text.words import listed
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.theme import label, styled
 from brats_viewer.ui.visits.follow_up import FollowUp
 
-_HEADINGS = ("Lesion", "Size", "From\nbaseline", "From\nnadir", "From\nlast visit")
+_HEADINGS = ("Size", "From\nbaseline", "From\nnadir", "From\nlast visit")
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
@@ -43,7 +44,7 @@ class LesionTable(QWidget):
         grid.setColumnStretch(0, 1)
         for column, heading in enumerate(_HEADINGS if self.rows else ["None outlined."]):
             cell = label(heading, "small")
-            cell.setAlignment(_RIGHT if column else Qt.AlignmentFlag.AlignVCenter)
+            cell.setAlignment(_RIGHT if column else Qt.AlignmentFlag.AlignBottom)
             grid.addWidget(cell, 0, column)
         then = _sizes_at(comparison, prior) if prior and prior in comparison.patient.keys else {}
         for row in self.rows:
@@ -77,34 +78,30 @@ class LesionTable(QWidget):
         return menu
 
     def _add(self, grid: QGridLayout, row: LesionRow, comparison: Comparison, index: int, then: str) -> None:
+        """Its title, its figures and its notes have a line each, since the panel is narrow."""
         line, seen = grid.rowCount(), row.track.appearances[index]
         is_new = row.role == "New" or bool(seen and seen.is_new)
-        title = styled(QToolButton(), "new lesion" if is_new else "strong")
-        title.setText(f"{row.track.id} · {'New' if is_new else row.role}")
+        title = styled(QToolButton(), "new lesion" if is_new else "lesion")
+        extent = f" · {EXTENT_TITLES[row.extent]}" if row.extent is Extent.FLAIR else ""
+        title.setText(f"Lesion {row.track.id} · {'New' if is_new else row.role}{extent}")
         title.setToolTip("Go there")
         title.clicked.connect(partial(self._go_to, comparison, row.track, index))
-        grid.addWidget(title, line, 0, Qt.AlignmentFlag.AlignLeft)
-        changes = (row.from_baseline, row.from_nadir, row.from_last)
-        for column, words in enumerate((f"{row.diameters}\n{row.volume}", *changes), 1):
-            cell = label(words)
-            cell.setAlignment(_RIGHT)
-            grid.addWidget(cell, line, column)
-        more, menu = QToolButton(), self.match_menu(comparison, row.track, index)
-        more.setText("…")
-        more.setToolTip("Correct the match")
-        more.setMenu(menu)
-        more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        more.setEnabled(not menu.isEmpty())
-        grid.addWidget(more, line, len(_HEADINGS))
+        grid.addWidget(title, line, 0, 1, 2, Qt.AlignmentFlag.AlignLeft)
+        if not (menu := self.match_menu(comparison, row.track, index)).isEmpty():
+            match = styled(QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup), "match")
+            match.setText("Correct match…")
+            match.setMenu(menu)
+            grid.addWidget(match, line, 2, 1, 2, _RIGHT)
+        grid.addWidget(label(_size(row) or NOTHING, wrap=True), line + 1, 0)
+        for column, words in enumerate((row.from_baseline, row.from_nadir, row.from_last), 1):
+            grid.addWidget(label(words), line + 1, column, _RIGHT)
         own_ids = [str(part.id) for part in seen.parts] if seen else []
-        notes = [row.track.name, EXTENT_TITLES[row.extent] if row.extent is Extent.FLAIR else "", row.note, then]
+        notes = [row.track.name, row.note]
         if own_ids not in ([], [str(row.track.id)]):
-            notes.append(f"number {', '.join(own_ids)} under This visit")
-        if any(notes):
-            note = label("; ".join(filter(None, notes)), "small", wrap=True)
-            note.setContentsMargins(10, 0, 0, 0)
-            grid.addWidget(note, line + 1, 0, 1, -1)
-        grid.setRowMinimumHeight(line + 2, 6)
+            notes.append(f"number {listed(own_ids)} under This visit")
+        if lines := "\n".join(filter(None, [then, "; ".join(filter(None, notes))])):
+            grid.addWidget(label(lines, "small", wrap=True), line + 2, 0, 1, -1)
+        grid.setRowMinimumHeight(line + 3, 4)
 
     def _go_to(self, comparison: Comparison, track: Track, index: int) -> None:
         """To where it was last, if it has gone."""
@@ -120,13 +117,15 @@ class LesionTable(QWidget):
             self._desk.navigator.go_to_point(tuple(np.linalg.solve(case.study.grid.affine, world)[:3].tolist()))
 
 
+def _size(row: LesionRow) -> str:
+    """It wraps only between the diameters and the volume."""
+    return ", ".join(each.replace(" ", "\N{NO-BREAK SPACE}") for each in (row.diameters, row.volume) if each != NOTHING)
+
+
 def _sizes_at(comparison: Comparison, key: str) -> dict[tuple[int, Extent], str]:
     """By track and extent."""
-    date, sizes = comparison.patient.visit(key).date, {}
-    for row in lesion_rows(comparison, comparison.patient.keys.index(key)):
-        if known := [each for each in (row.diameters, row.volume) if each != NOTHING]:
-            sizes[row.track.id, row.extent] = f"{', '.join(known)} on {date}"
-    return sizes
+    date, rows = comparison.patient.visit(key).date, lesion_rows(comparison, comparison.patient.keys.index(key))
+    return {(row.track.id, row.extent): f"{_size(row)} on {date}" for row in rows if _size(row)}
 
 
 def _last_seen(track: Track, patient: Patient, before: int) -> Sighting | None:

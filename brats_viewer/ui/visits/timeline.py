@@ -110,8 +110,9 @@ class Timeline(QFrame):
 
 
 def _class_of(compared: ComparedVisit) -> str:
-    if signed := compared.signed:
-        return f"{signed.category or 'No class'}, signed"
-    if response := compared.response:
-        return f"{response.category} proposed" if response.category else "Not judged"
-    return "Baseline" if compared.baseline else "–"
+    decided = compared.signed or compared.response
+    if decided is None:
+        return "Baseline" if compared.baseline else "–"
+    if decided.category is None:
+        return "No class, signed" if compared.signed else "Not judged"
+    return f"{'Prelim. ' * decided.preliminary}{decided.category} {'signed' if compared.signed else 'proposed'}"
