@@ -60,7 +60,9 @@ QLabel:disabled {{ color: {FAINT}; }}
 [role="current banner"] {{ color: {TEXT}; font-weight: 600; }}
 QToolButton[role="visit"] {{ border-color: {LINE}; padding: 0 3px; }}
 QToolButton[role="prior visit"] {{ border-color: {PRIOR}; color: {PRIOR}; padding: 0 3px; }}
-QToolButton[role="new lesion"] {{ color: {WARNING}; font-weight: 600; }}
+QToolButton[role="lesion"], QToolButton[role="new lesion"] {{ font-weight: 600; padding: 0; margin-left: -4px; }}
+QToolButton[role="new lesion"] {{ color: {WARNING}; }}
+QToolButton[role="match"] {{ color: {QUIET}; padding: 0; }}
 QScrollBar[role="slim"] {{ background: transparent; height: 6px; }}
 QScrollBar[role="slim"]::handle {{ background: {FAINT}; border-radius: 3px; min-width: 30px; }}
 QScrollBar[role="slim"]::add-line, QScrollBar[role="slim"]::sub-line {{ width: 0; }}
