@@ -1,22 +1,18 @@
-"""Measure the built-in models and write their cards: python -m benchmarks.cards PATIENTS CASCADE_FILES [MACHINE]
+"""Measure built-in models and write their cards: python -m benchmarks.cards PATIENTS MODEL... [--machine TEXT]
 
-PATIENTS are the seven of docs/models.md. The times are written only if MACHINE describes this computer.
+PATIENTS are the seven of docs/validation.md. The times are written only if TEXT describes this computer.
 """
 
+import argparse
 import json
-import os
 import statistics
-import sys
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from brats_viewer import SegmentationOptions
-from brats_viewer.runtime.paths import HOME_VARIABLE
 from brats_viewer.segmentation import inference
 from brats_viewer.segmentation.models.cards import CARDS_FILE, built_in_texts
-from brats_viewer.segmentation.models.installing import import_model
 from brats_viewer.training.segmentation.evaluation import Scored, by_model, evaluate
 from brats_viewer.training.segmentation.patients import Patient, cohort_patients
 
@@ -37,16 +33,10 @@ def mean_seconds(scored: list[Scored]) -> float:
     return round(statistics.mean(one.seconds for one in scored), 1)
 
 
-def main(folder: str, cascade_files: str, machine: str | None = None) -> None:
-    patients = cohort_patients(Path(folder))
+def main(folder: Path, models: list[str], machine: str | None) -> None:
+    patients = cohort_patients(folder)
     unseen = [patient for patient in patients if patient.name in NEW_TO_THE_CASCADE]
-    with TemporaryDirectory() as home:
-        os.environ[HOME_VARIABLE] = home
-        measured = {model: measure(model, patients) for model in ("unet", "pixelnet", "accurate")}
-        import_model(Path(cascade_files))
-        measured["cascade"] = measure("cascade", unseen)
-        print("With the cascade, on the patients that are new to it:")
-        measure("accurate", unseen)
+    measured = {model: measure(model, unseen if model == "cascade" else patients) for model in models}
     cards = built_in_texts()
     for model, scored in measured.items():
         cards[model]["dice"] = {one.name: one.dice for one in scored}
@@ -56,4 +46,8 @@ def main(folder: str, cascade_files: str, machine: str | None = None) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("models", nargs="+")
+    parser.add_argument("--machine")
+    main(**vars(parser.parse_args()))

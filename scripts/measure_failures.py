@@ -1,23 +1,15 @@
-"""Run U-Nets on degraded packed patients, and record what `calibrate_cards.py` needs. Best on a GPU.
+"""Run a model on degraded packed patients, and record what `calibrate_cards.py` needs.
 
-    python scripts/measure_failures.py PACK OUT.jsonl [MODEL ...]
-
-Each patient is seen as scanned, degraded in two ways, and as a healthy brain if one hemisphere is free of tumour.
+The network has seen these patients, so each is degraded in two ways to make it err. One with a hemisphere free of
+tumour also gives a healthy brain.
 """
 
-import json
-import os
-import sys
 import zlib
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from scipy import ndimage
 
 from brats_viewer.core.geometry.boxes import bounding_box, whole
@@ -25,15 +17,16 @@ from brats_viewer.core.geometry.pieces import find_pieces
 from brats_viewer.core.labels import NESTED_REGIONS, Compartment, Region
 from brats_viewer.core.study import Scan, Sequence
 from brats_viewer.runtime.progress import no_progress
-from brats_viewer.segmentation.doubts import failure_measures
+from brats_viewer.segmentation.doubts import failure_measures, outline_measures
 from brats_viewer.segmentation.inference import choose_device, predict_on
 from brats_viewer.segmentation.labelling import to_labels
 from brats_viewer.segmentation.models.cards import Card
-from brats_viewer.segmentation.models.library import DEFAULT_MODEL, find_card
+from brats_viewer.segmentation.models.library import find_card
 from brats_viewer.training.segmentation.pack import read_packed
 
 Images = dict[Sequence, np.ndarray]
 Random = np.random.Generator
+Record = dict[str, Any]
 _BRATS_MIDLINE = 120
 
 
@@ -77,7 +70,6 @@ def variants(path: Path) -> Iterator[tuple[str, Images, np.ndarray, np.ndarray]]
     """The kind, images, brain and labels of each variant of the packed patient at `path`."""
     study, labels = read_packed(path)
     images = {sequence: scan.array.astype(np.float32) for sequence, scan in study.scans.items()}
-    yield "as_scanned", images, study.brain, labels
     random = np.random.default_rng(zlib.crc32(path.stem.encode()))
     for index in random.permutation(len(DEGRADATIONS))[:2]:
         yield DEGRADATIONS[index].__name__, DEGRADATIONS[index](images, labels, random), study.brain, labels
@@ -107,47 +99,38 @@ def pieces(found: np.ndarray, probability: np.ndarray, true: np.ndarray) -> list
     return np.transpose(columns)[1:].round(3).tolist()
 
 
-def outcome(card: Card, passes: int, images: Images, brain: np.ndarray, labels: np.ndarray) -> dict[str, Any]:
-    search = {**card.settings.search, "mirrored_passes": passes - 1, "mirror_from_uncertain_share": 0}
-    card = replace(card, settings=replace(card.settings, search=search))
+def outcome(card: Card, images: Images, brain: np.ndarray, labels: np.ndarray) -> Record:
+    """What the model of `card` makes of `images`, whose reference is `labels`."""
     ceilings = {sequence: Scan.of(image[::2, ::2], brain[::2, ::2]).ceiling for sequence, image in images.items()}
     prediction = predict_on(choose_device("auto"), card, images, ceilings, no_progress)
     found, steps = prediction.probabilities, card.settings.clean_up
     bare, cleaned = to_labels(found, ())[0], to_labels(found, steps, images)[0]
-    cavity = to_labels(found, (), with_cavity=True)[0] == Compartment.CAVITY
+    checked = to_labels(found, [step for step in steps if step.name == "check_against_t1"], images)[0]
+    surest = np.maximum.reduce([found[region] for region in NESTED_REGIONS])
     return {
         "dice": dice(cleaned, labels),
         "bare_dice": dice(bare, labels),
-        "tumour_mm3": int(np.count_nonzero(cleaned)),
-        "true_mm3": [int(region.voxels_in(labels).sum()) for region in NESTED_REGIONS],
-        "cavity_mm3": int(cavity.sum()),
-        "labels_in_holes": np.bincount(labels[cavity & (bare == 0)], minlength=max(Compartment) + 1).tolist(),
+        "true_mm3": [int(np.count_nonzero(region.voxels_in(labels))) for region in NESTED_REGIONS],
+        "cavity_mm3": int(np.count_nonzero(to_labels(found, (), with_cavity=True)[0] == Compartment.CAVITY)),
+        "taken_for_blood_mm3": int(np.count_nonzero(checked != bare)),
         "measures": failure_measures(prediction, cleaned, images, brain),
-        "pieces": {
-            region.key: pieces(region.voxels_in(bare), found[region], region.voxels_in(labels))
-            for region in (Region.WHOLE, Region.ENHANCING)
-        },
+        "pieces": pieces(Region.WHOLE.voxels_in(bare), surest, Region.WHOLE.voxels_in(labels)),
+        "enhancing_pieces": pieces(
+            Region.ENHANCING.voxels_in(bare), found[Region.ENHANCING], Region.ENHANCING.voxels_in(labels)
+        ),
     }
 
 
-def measure(models: list[str], path: Path) -> list[dict[str, Any]]:
-    torch.set_num_threads(1)
-    records = []
+def measure(model: str, path: Path) -> list[Record]:
+    """A record for each variant of the packed patient at `path`."""
+    card, records = find_card(model), []
     for kind, images, brain, labels in variants(path):
         images = {sequence: (image * brain).astype(np.float32) for sequence, image in images.items()}
-        for number, card in enumerate(map(find_card, models)):
-            for passes in (1, 2, 8) if number == 0 else (1, 2):
-                known = {"patient": path.stem, "kind": kind, "model": card.sha256, "passes": passes}
-                records.append(known | outcome(card, passes, images, brain, labels))
+        records.append({"patient": path.stem, "kind": kind} | outcome(card, images, brain, labels))
     return records
 
 
-def main(pack: str, out: str, *models: str) -> None:
-    paths = sorted(Path(pack).glob("*.npz"))
-    with get_context("spawn").Pool(min(os.cpu_count() or 1, len(paths))) as pool, Path(out).open("w") as file:
-        for records in pool.imap_unordered(partial(measure, list(models or [DEFAULT_MODEL])), paths):
-            print(*map(json.dumps, records), sep="\n", file=file, flush=True)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+def reference_measures(path: Path) -> dict[str, float]:
+    """Those measures of failure that need no model, of the reference outline of the packed patient at `path`."""
+    study, labels = read_packed(path)
+    return outline_measures(labels, {sequence: scan.array for sequence, scan in study.scans.items()}, study.brain)

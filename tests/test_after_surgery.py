@@ -127,6 +127,13 @@ def test_a_cavitys_thin_rim_is_not_measurable_and_a_nodule_on_it_is(patient):
     assert lesion.diameters.lengths_mm == pytest.approx((13, 13), abs=4)
 
 
+def test_flair_change_round_a_cavity_is_a_target_only_if_it_is_thick(patient):
+    for outer_mm, is_target in {13: False, 19: True}.items():
+        labels = np.select([DISTANCE < 10, outer_mm > DISTANCE], [5, 2])
+        (lesion,) = results_of(patient, labels, postoperative=True).findings.lesions
+        assert lesion.target == is_target
+
+
 def test_a_lesion_without_enhancement_is_not_called_oedema(patient):
     results = results_of(patient, 2 * (DISTANCE < 12))
     text = " ".join([*results_text.console_summary(results), automatic_findings(results)])
@@ -173,4 +180,5 @@ def test_a_painted_cavity_is_no_necrosis(real_data, tmp_path):
     result = analysed(real_data, "cavity_with_thin_rim", tmp_path)
     assert result["volumes_ml"]["cavity"] == pytest.approx(24.4, rel=0.25)
     assert result["volumes_ml"]["necrosis"] < 1
+    assert not any(lesion["target"] for lesion in result["lesions"])
     assert any("simulations" in warning for warning in result["warnings"])

@@ -12,11 +12,14 @@ from brats_viewer.core.errors import Cancelled
 from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.labels import NESTED_REGIONS, Region
 from brats_viewer.core.segmentation import Segmentation, Source
+from brats_viewer.core.study import Sequence
 from brats_viewer.demo.phantom import generate_phantom
 from brats_viewer.runtime.worker import Worker
 from brats_viewer.segmentation import inference
+from brats_viewer.segmentation.doubts import doubts_from, failure_measures
 from brats_viewer.segmentation.labelling import to_labels
 from brats_viewer.segmentation.models.library import find_card
+from brats_viewer.segmentation.prediction import Prediction
 from brats_viewer.segmentation.uncertainty import find_uncertainty
 from brats_viewer.training.segmentation.patients import cohort_patients
 from tests.patients import dice_by_region, pdf_pages, read, save
@@ -33,14 +36,16 @@ def write_images(folder, images):
 
 
 def test_dice_on_real_patients_is_the_cards(real_data, tmp_path):
-    scores = []
+    scores, flagged = [], 0
     for patient in sorted((real_data / "patients").iterdir()):
         assert main(["analyze", str(patient), "--out", str(tmp_path / patient.name)]) == 0
+        flagged += "closely" in (tmp_path / patient.name / "result.json").read_text()
         experts = read(next(patient.glob("*seg.nii.gz")))
         scores.append(
             dice_by_region(read(tmp_path / patient.name / "segmentation.nii.gz"), np.where(experts == 3, 4, experts))
         )
     assert len(scores) == 7
+    assert flagged <= 1
     assert (np.mean(scores, axis=0) >= [0.913, 0.737, 0.816]).all()
 
 
@@ -73,6 +78,34 @@ def test_specks_go_small_lesions_stay_and_a_trace_of_enhancement_is_told():
     labels, notes = labelled(probabilities)
     assert np.bincount(labels.ravel()).tolist()[1:] == [27]
     assert "27 mm³" in notes[-1]
+
+
+def test_an_unconvincing_area_is_left_out_and_told_and_a_sure_satellite_stays():
+    probabilities = np.zeros((3, 30, 30, 30), np.uint8)
+    probabilities[0, 1:11, 1:11, 1:11] = 170
+    probabilities[0, 20:23, 20:23, 20:23] = 170
+    probabilities[0, 21, 21, 21] = 250
+    labels, (note,) = labelled(probabilities)
+    assert np.count_nonzero(labels) == 27
+    assert "left out an area of 1.0 mL" in note
+
+
+@pytest.mark.parametrize("failure", ["none", "brain_share", "fluid_ml", "disagreement", "uncertain_share"])
+def test_each_sign_of_failure_is_told_with_its_reason(failure):
+    x, card = np.indices((100, 100, 100))[0], find_card("unet")
+    outlined = x < (45 if failure == "brain_share" else 20)
+    flair = np.where(outlined, 20 if failure == "fluid_ml" else 150, 100)
+    whole = np.where(outlined, 255, 100 if failure == "uncertain_share" else 0).astype(np.uint8)
+    prediction = Prediction({Region.WHOLE: whole}, 0.5 if failure == "disagreement" else None, card, "cpu")
+    measures = failure_measures(prediction, 2 * outlined.astype(np.uint8), {Sequence.FLAIR: flair}, x >= 0)
+    words = {
+        "brain_share": "46% of",
+        "fluid_ml": "200 mL",
+        "disagreement": "50%",
+        "uncertain_share": "unsure",
+    }
+    told = doubts_from(measures, card.settings.limits)
+    assert [words[failure] in reason for reason in told] == ([] if failure == "none" else [True])
 
 
 def test_a_gpu_that_fails_changes_nothing_but_the_device(patient, monkeypatch):

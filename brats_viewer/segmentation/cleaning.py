@@ -13,6 +13,8 @@ from brats_viewer.core.segmentation import LIKELY
 from brats_viewer.segmentation.draft import Draft
 from brats_viewer.segmentation.enhancement import check_against_t1
 
+_TOLD_MM3 = 500  # a ball 10 mm across, the smallest lesion that RANO measures
+
 
 @dataclass(frozen=True, eq=False)
 class Step:
@@ -70,7 +72,14 @@ def _drop_unconvincing(draft: Draft, probability: float) -> None:
     """Size alone does not decide: a small satellite that the model is sure of stays."""
     numbers, sizes = find_pieces(draft.tumour)
     sure = np.maximum.reduce(list(draft.probabilities.values())) >= round(255 * probability)
-    draft.keep_tumour((np.bincount(numbers[sure], minlength=len(sizes)) > 0)[numbers])
+    kept = np.bincount(numbers[sure], minlength=len(sizes)) > 0
+    kept[0] = True  # the background
+    draft.keep_tumour(kept[numbers])
+    if (largest_mm3 := sizes[~kept].max(initial=0)) >= _TOLD_MM3:
+        draft.notes.append(
+            f"The model left out an area of {largest_mm3 / 1000:.1f} mL that it was unsure of. "
+            "Check it among the doubtful places."
+        )
 
 
 def _keep_largest(draft: Draft) -> None:

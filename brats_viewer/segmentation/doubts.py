@@ -26,12 +26,18 @@ def failure_measures(
     prediction: Prediction, labels: np.ndarray, images: Mapping[Sequence, np.ndarray], brain: np.ndarray
 ) -> dict[str, float]:
     """By name; each rises with failure. `labels` were made of `prediction`; `images` and `brain` are shaped as they."""
-    outlined = np.count_nonzero(Region.WHOLE.voxels_in(labels[_SAMPLE]))
-    return {
-        "brain_share": int(outlined) / max(int(np.count_nonzero(brain[_SAMPLE])), 1),
-        "fluid_ml": _fluid_ml(labels, images),
+    return outline_measures(labels, images, brain) | {
         "disagreement": prediction.disagreement or 0.0,
         "uncertain_share": uncertain_share(prediction.probabilities[Region.WHOLE][_SAMPLE] / 255, voxel_mm3=8),
+    }
+
+
+def outline_measures(labels: np.ndarray, images: Mapping[Sequence, np.ndarray], brain: np.ndarray) -> dict[str, float]:
+    """Those of the `failure_measures` that anybody's `labels` have."""
+    outlined = int(np.count_nonzero(Region.WHOLE.voxels_in(labels[_SAMPLE])))
+    return {
+        "brain_share": outlined / max(int(np.count_nonzero(brain[_SAMPLE])), 1),
+        "fluid_ml": _fluid_ml(labels, images),
     }
 
 

@@ -101,9 +101,14 @@ def enhancing_size(
     return _size(enhancing, necrosis, origin, slicing, Form.THIN_RIM)
 
 
-def flair_size(region: np.ndarray, origin: np.ndarray, slicing: Slicing) -> Size | None:
-    """Of a boolean crop from `origin` on."""
-    return _size(region, np.zeros_like(region), origin, slicing, Form.SOLID)
+def flair_size(region: np.ndarray, cavity: np.ndarray, origin: np.ndarray, slicing: Slicing) -> Size | None:
+    """Of a boolean crop from `origin` on. What lines the `cavity` is a thin rim, unless its thick part counts."""
+    nothing, form = np.zeros_like(region), Form.SOLID
+    if cavity.any() and (dilated(cavity) & region).any():
+        nodule = _size(thick_part(region), nothing, origin, slicing, Form.NODULE)
+        if not (nodule and nodule.measurable):
+            form = Form.THIN_RIM
+    return _size(region, nothing, origin, slicing, form)
 
 
 def thick_part(region: np.ndarray) -> np.ndarray:

@@ -100,7 +100,8 @@ def _lesions_in_mass(
     size = voxels.shape[1]
     whole = Lesion(0, size / 1000, context.no_enhancement_ml, False, None, voxels, voxels, hardly_enhances=True)
     if slicing:
-        whole = replace(whole, flair=flair_size(region, parts.origin + corner(box), slicing), flair_ml=size / 1000)
+        flair = flair_size(region, Region.CAVITY.voxels_in(labels[box]), parts.origin + corner(box), slicing)
+        whole = replace(whole, flair=flair, flair_ml=size / 1000)
     lesions = [_core_lesion(parts.cores == core, whole, parts, labels, context) for core in cores]
     enhancing_ml = sum(lesion.enhancing_ml or 0 for lesion in lesions)
     is_small_share = enhancing_ml < _HARDLY_ENHANCING_SHARE * whole.volume_ml
