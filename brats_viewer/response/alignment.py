@@ -17,7 +17,7 @@ from brats_viewer.core.study import Sequence, Study
 from brats_viewer.runtime.progress import Progress, no_progress
 from brats_viewer.runtime.worker import Caller, call_here
 
-LEAST_LIKENESS = 0.28
+LEAST_LIKENESS = 0.35
 SURE_LIKENESS = 0.4
 """Between those of different people and of real follow-ups in the training pack; see docs/validation.md."""
 

@@ -26,9 +26,9 @@ REPEATABILITY = {
     (Extent.ENHANCING, Method.PRODUCTS): 0.13,
     (Extent.ENHANCING, Method.VOLUME): 0.11,
     (Extent.FLAIR, Method.PRODUCTS): 0.19,
-    (Extent.FLAIR, Method.VOLUME): 0.04,
+    (Extent.FLAIR, Method.VOLUME): 0.11,
 }
-"""The largest change that turning the head alone gave, rounded up; see docs/validation.md."""
+"""The largest change that moving the head alone gave, rounded up; see docs/validation.md."""
 
 
 @dataclass(frozen=True)
