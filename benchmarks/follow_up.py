@@ -102,9 +102,11 @@ def measure(few: Path, many: Path) -> None:
         driver.keys(*keys)
         step_ms = p95_ms(lambda number: driver.wheel(pane, 120 if number // 20 % 2 else -120))
         print(f"slice step, {title}: {step_ms:.1f} ms", flush=True)
-    for visits, folder in zip(VISITS, (few, many), strict=True):
-        spent = np.median([opening(driver, folder) for _ in range(REPEATS)])
-        print(f"opening {visits} visits: {spent:.2f} s, {sum(resident_mb()) / 1000:.1f} GB resident", flush=True)
+    opening(driver, many)
+    # In turn, so that nothing is left in memory of the patient who is being opened.
+    in_turn = [[opening(driver, folder) for folder in (few, many)] for _ in range(REPEATS)]
+    for visits, spent in zip(VISITS, np.median(in_turn, axis=0), strict=True):
+        print(f"opening {visits} visits: {spent:.2f} s", flush=True)
 
     def go_to(key: str) -> None:
         driver.window.visits.open_visit(key)

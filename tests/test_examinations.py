@@ -10,7 +10,7 @@ from brats_viewer.export.anonymous import deidentified
 from brats_viewer.intake.identify.examinations import SeveralStudies, examinations_in
 from brats_viewer.intake.identify.survey import survey
 from tests.dicom_files import PROTOCOL, series_datasets, write_series, write_study
-from tests.patients import SEQUENCES, centred_affine, make_patient
+from tests.patients import SEQUENCES, centred_affine, make_patient, write_patient
 
 SHAPE = (24, 28, 12)
 AFFINE = centred_affine(SHAPE, (2, 2, 3))
@@ -132,3 +132,12 @@ def test_birth_date_and_accession_are_carried_and_removed_by_deidentifying(tmp_p
     study, anonymous = results.snapshot.study, deidentified(results).snapshot.study
     assert (study.birth_date, study.accession, study.clinical.age_years) == ("1964-03-05", "A1", 60)
     assert (anonymous.birth_date, anonymous.accession) == ("", "")
+
+
+def test_a_folder_of_several_visits_is_read_again_once_it_has_changed(tmp_path):
+    for date in ("2025-01-10", "2025-04-02"):
+        write_patient(tmp_path / date)
+    first = survey(tmp_path)
+    assert survey(tmp_path) is first
+    write_patient(tmp_path / "2025-04-02", shape=(48, 56, 44))
+    assert {series.grid.shape[2] for series in survey(tmp_path).series} == {40, 44}

@@ -82,7 +82,7 @@ class OptionsBar(_Bar):
 
     def _refresh(self) -> None:
         view = self._view.now
-        if not self.brush_size.hasFocus():
+        if not self.brush_size.hasFocus() and self.brush_size.value() != view.brush_mm:  # it would repaint anyway
             self.brush_size.setValue(view.brush_mm)
         limited = len(view.paint_over) < len(LABELS)
         self._paint_over.setText(f"Over: {f'{len(view.paint_over)} of {len(LABELS)}' if limited else 'all'}")

@@ -29,6 +29,9 @@ class Survey:
     files: tuple[Path, ...]
 
 
+_last_of_several: dict[tuple[object, ...], Survey] = {}
+
+
 def locate(path: Path | str) -> Path:
     """The place to open for `path`: a single slice or sequence stands for its folder."""
     place = Path(path).expanduser().resolve()
@@ -61,7 +64,7 @@ def survey(path: Path | str, progress: Progress = no_progress) -> Survey:
         if any(series.guess is Sequence.T1C and not _is_unreadable_header(series) for series in volumes.series):
             return replace(volumes, files=tuple(map(file_on_disk, on_top.values())))
     entries = list_entries(place)
-    found = _survey(place, entries, progress)
+    found = _survey_of_folder(place, entries, progress) if place.is_dir() else _survey(place, entries, progress)
     if all(series.set_aside for series in found.series) and (zipped := zipped_entries(place, entries)):
         found = _survey(place, entries | zipped, progress)
     if not found.series:
@@ -74,6 +77,23 @@ def survey(path: Path | str, progress: Progress = no_progress) -> Survey:
 def signature(series: list[Series]) -> str:
     """The same for the same files, and different once any of them is replaced."""
     return hashlib.sha256(repr([(each.key, each.stamp) for each in series]).encode()).hexdigest()
+
+
+def _survey_of_folder(folder: Path, entries: dict[str, Entry], progress: Progress) -> Survey:
+    """The last one is kept if it found several visits, since opening each would read the headers of all again."""
+    try:
+        states = [(name, (folder / name).stat()) for name in entries]
+    except OSError:  # a file has just gone, which the survey tells of
+        return _survey(folder, entries, progress)
+    key = (folder, *((name, each.st_size, each.st_mtime_ns, each.st_ctime_ns) for name, each in states))
+    if found := _last_of_several.get(key):
+        return found
+    _last_of_several.clear()
+    found = _survey(folder, entries, progress)
+    all_were_read = all(series.grid or series.set_aside for series in found.series)
+    if all_were_read and len({series.visit for series in found.series}) > 1:
+        _last_of_several[key] = found
+    return found
 
 
 def _survey(place: Path, entries: dict[str, Entry], progress: Progress) -> Survey:

@@ -1,7 +1,7 @@
 """The sections in a scrolling column, above the review status and its buttons."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
 from brats_viewer.case.results import Results
@@ -71,8 +71,14 @@ class SidePanel(QWidget):
         self.features.search.setFocus()
         self.features.search.selectAll()
 
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._refresh()
+
     def _refresh(self) -> None:
         workspace = self._workspace
+        if self.isHidden() and workspace.case:  # behind another tab, it need not slow a slice step
+            return
         results = None if workspace.is_blank else workspace.results.latest
         if results is not self._shown:
             self._show(results)

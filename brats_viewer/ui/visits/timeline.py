@@ -40,7 +40,7 @@ class Timeline(QFrame):
         self._scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._scroller.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._scroller.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 14)
-        styled(self._scroller.horizontalScrollBar(), "slim")
+        styled(self._scroller.horizontalScrollBar(), "slim").rangeChanged.connect(self._reveal_open_visit_soon)
         self._row = QHBoxLayout(self)
         self._row.setContentsMargins(4, 2, 4, 2)
         self._row.setSpacing(3)
@@ -77,7 +77,11 @@ class Timeline(QFrame):
             self.priors.addItem(str(visit.date), visit.key)
         if prior:
             self.priors.setCurrentIndex(self.priors.findData(prior.key))
-            QTimer.singleShot(0, self, self._reveal_open_visit)
+            self._reveal_open_visit_soon()
+
+    def _reveal_open_visit_soon(self) -> None:
+        """Once the buttons have their places."""
+        QTimer.singleShot(0, self, self._reveal_open_visit)
 
     def _reveal_open_visit(self) -> None:
         if button := self.buttons.get(self._follow_up.key):
