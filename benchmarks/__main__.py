@@ -23,6 +23,8 @@ def main() -> int:
         "survival": [],
         "cohort": [given.patients],
     }
+    if zips := [study for study in given.raw if study.endswith(".zip")]:
+        parts["pacs"] = zips[:1]
     if unknown := set(given.only or ()) - parts.keys():
         parser.error(f"{', '.join(unknown)} is not one of {', '.join(parts)}")
     failures = 0

@@ -45,7 +45,8 @@ class RemoteExamination:
 
 def why_not_needed(series: RemoteSeries) -> str | None:
     """None for any that may be one of the four sequences. A server tells little, so intake has the last word."""
-    if (series.number or 0) > 9000 and _OWN_SERIES in series.description.casefold():
+    # Some servers give no descriptions.
+    if (series.number or 0) > 9000 and (_OWN_SERIES in series.description.casefold() or series.modality == "OT"):
         return "a result of this program"
     if series.modality not in ("MR", "OT", ""):
         return f"not MRI ({series.modality})"

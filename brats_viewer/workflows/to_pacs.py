@@ -49,5 +49,5 @@ def _state(objects: Sequence[Outgoing], stored: Sequence[Sent]) -> str:
     when = f"{datetime.fromisoformat(alike[-1].time):%Y-%m-%d %H:%M}"
     there = {sent.uid for sent in alike} & {each.uid for each in objects}
     if not there:
-        return f"{count}Replaces what was sent on {when}."
+        return f"{count}Replaces what was sent on {when}, which stays there."
     return f"{count}Sent on {when}." if len(there) == len(objects) else f"{count}Only {len(there)} were sent on {when}."

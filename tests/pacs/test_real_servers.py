@@ -24,8 +24,9 @@ from brats_viewer.pacs.server import OWN_AE_TITLE
 from brats_viewer.pacs.server_list import add_server
 from brats_viewer.workflows.from_pacs import examination_of, priors_on_server
 from tests.dicom_files import PROTOCOL, write_series
-from tests.pacs.fixtures import datasets_in, tiny_series
+from tests.pacs.fixtures import Scans, datasets_in, tiny_series
 from tests.pacs.servers import HOST, Orthanc, Relay, free_ports, https_before, is_listening, port_of
+from tests.patients import make_patient, save
 
 ROUTES = [("orthanc", "get"), ("orthanc", "move"), ("orthanc", "web"), ("dcmqrscp", "get"), ("dcmqrscp", "move")]
 
@@ -65,6 +66,21 @@ def test_the_commands_find_fetch_and_send(archive, route, request, scans, tmp_pa
     pacs("get", "archive", new[0].StudyInstanceUID, "--out", tmp_path / "back")
     assert datasets_in((tmp_path / "back").glob("*/*")) == datasets_in(paths)
     assert not any(word in caplog.text for word in ("ller", "H-123", "Doe"))
+
+
+def test_exported_results_go_only_as_preliminary_and_once_and_their_study_still_opens(orthanc, tmp_path, capsys):
+    scans = Scans(tmp_path / "scans", PatientID="exported", AccessionNumber="")
+    orthanc.load(scans.files)
+    add_server(orthanc.servers["web"])
+    mask, before = save(tmp_path / "seg.nii.gz", make_patient()[1]), orthanc.count()
+    for out in (str(tmp_path / "first"), str(tmp_path / "second")):
+        assert main(["analyze", str(scans.folder), "--mask", str(mask), "--out", out]) == 0
+        assert main(["pacs", "send", "web", out]) == 2
+        assert "not signed off" in capsys.readouterr().err
+        assert main(["pacs", "send", "web", out, "--preliminary"]) == 0
+        assert orthanc.count() == before + len(objects_in([tmp_path / "first"]))
+    assert main(["pacs", "get", "web", scans.uid, "--out", str(tmp_path / "back")]) == 0
+    assert load_study(tmp_path / "back").fingerprint == load_study(scans.folder).fingerprint
 
 
 def test_only_the_needed_series_are_opened_and_give_the_folders_study(orthanc, scans, home):
