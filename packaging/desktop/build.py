@@ -1,12 +1,13 @@
 """Make the self-contained desktop build for this system in dist/: python packaging/desktop/build.py
 
-Run it in an environment that holds only BraTS Viewer, a CPU build of torch and PyInstaller.
+Run it in an environment that holds only BraTS Viewer with its `test` extra, a CPU build of torch and PyInstaller.
 """
 
 import platform
 import shutil
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 import PyInstaller.__main__
@@ -22,6 +23,7 @@ HERE = Path(__file__).resolve().parent
 WORK, DIST = HERE.parents[1] / "build", HERE.parents[1] / "dist"
 PROGRAM = DIST / "brats-viewer"
 ICON = RESOURCES / "icons" / "application.svg"
+MOST_DOWNLOAD_MB = 500
 
 
 def draw_icon() -> None:
@@ -45,6 +47,15 @@ def finish_linux() -> None:
     subprocess.run(["strip", "--strip-unneeded", *libraries], check=True)
 
 
+def pack(name: str) -> Path:
+    if sys.platform == "win32":
+        return Path(shutil.make_archive(str(DIST / name), "zip", DIST, PROGRAM.name))
+    path = DIST / f"{name}.tar.xz"
+    with tarfile.open(path, "w:xz", preset=1) as archive:  # higher presets take several times as long
+        archive.add(PROGRAM, PROGRAM.name)
+    return path
+
+
 def megabytes(path: Path) -> int:
     return round(sum(file.lstat().st_size for file in (path, *path.rglob("*"))) / 1e6)
 
@@ -64,10 +75,10 @@ def main() -> None:
         finish_linux()
     (PROGRAM / "THIRD-PARTY-LICENCES.txt").write_text(third_party_licences(WORK / "brats-viewer"), "utf-8")
     name = f"brats-viewer-{__version__}-{platform.system()}-{platform.machine()}".lower()
-    archive = Path(
-        shutil.make_archive(str(DIST / name), "zip" if sys.platform == "win32" else "gztar", DIST, PROGRAM.name)
-    )
+    archive = pack(name)
     print(f"{archive}: {megabytes(archive)} MB, {megabytes(PROGRAM)} MB unpacked")
+    if megabytes(archive) >= MOST_DOWNLOAD_MB:
+        sys.exit(f"The download has grown past {MOST_DOWNLOAD_MB} MB. Leave more out in the recipe.")
 
 
 if __name__ == "__main__":
