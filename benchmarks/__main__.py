@@ -21,6 +21,7 @@ def main() -> int:
         "segmentation": [given.patients, *filter(None, [given.cascade])],
         "features": [given.patients],
         "survival": [],
+        "rtstruct": [given.patients],
         "cohort": [given.patients],
     }
     if zips := [study for study in given.raw if study.endswith(".zip")]:

@@ -85,7 +85,6 @@ def test_plastimatch_rasterises_the_contours_back(tmp_path, shape, spacing, turn
     images, mask = rasterised_by_plastimatch(out / "r.dcm", files["t1ce"][0].parent, out), nib.load(out / "m.nii")
     for name, values in REGIONS.items():
         dice = dice_in_the_world(images[name], np.isin(read(out / "m.nii"), values), mask.affine)
-        print(name, dice)
         assert dice >= 0.98
 
 
@@ -95,6 +94,8 @@ def test_the_margin_is_as_wide_as_asked_and_stays_inside_the_brain(tmp_path):
     assert bv.write_rtstruct(results, path, margin_mm=6.5) == []
     assert dicom_errors(tmp_path) == []
     made = pydicom.dcmread(path)
+    (image,) = made.ROIContourSequence[0].ContourSequence[0].ContourImageSequence
+    assert (image.ReferencedSOPInstanceUID, image.ReferencedFrameNumber) in [each[1:3] for each in study.dicom.slices]
     made.Manufacturer = "A planning system"
     made.save_as(path)
     with pytest.raises(AmbiguousLabels, match=r"7 'GTV\+6\.5mm'"):

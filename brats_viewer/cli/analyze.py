@@ -20,7 +20,7 @@ def main(words: list[str]) -> int:
         "--mask",
         metavar="FILE",
         type=Path,
-        help="measure this label map or DICOM segmentation instead of running the model",
+        help="measure this label map, DICOM segmentation or RTSTRUCT instead of running the model",
     )
     add_labels_option(parser, "that file")
     add(

@@ -26,7 +26,7 @@ _TEXT, _WARNING = "#d0d0d0", "#ffe066"
 
 
 def outlined_slices(results: Results) -> list[Dataset]:
-    """A secondary capture for each 1 mm slice through the mask of `results`, in the plane that the T1c was taken in.
+    """A secondary capture for each 1 mm slice through the mask of `results`: axial, or as thick ones were taken.
 
     They are of the working grid, so no lesion is lost between thick slices. There are none for an empty mask.
     """
@@ -34,7 +34,7 @@ def outlined_slices(results: Results) -> list[Dataset]:
     if (box := bounding_box(labels)) is None:
         return []
     sequence = reference_of(study.scans)
-    scan, plane = study.scans[sequence], Slicing(study.spacing_mm[sequence]).acquired
+    scan, plane = study.scans[sequence], Slicing(study.spacing_mm[sequence]).planes[0]
     parts = [part for part in parts_of(results) if part.region.voxels_in(labels[box]).any()]
     frame, colours = Framing.of(study, plane), colour_table(COLOURS, fill_opacity=0)
     lettering = _lettering(results, frame, parts)
