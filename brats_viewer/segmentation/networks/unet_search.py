@@ -24,7 +24,8 @@ _FLIPS = ((1, 2, 3), (1,), (2,), (3,), (1, 2), (1, 3), (2, 3))
 def predict(network: Any, settings: InferenceSettings, inputs: Inputs, advance: Advance) -> Found:
     """The coarse head of `network`, a `UNet` or `CpuUNet`, finds the tumour's box. Only there does the last level run.
 
-    If that leaves much uncertain, mirrored passes over the box are averaged in.
+    If that leaves much uncertain, a mirrored pass over the box is compared with it. That changes the outline only if
+    the card asks for an average: otherwise a volume would jump as a patient's uncertainty crossed the limit.
     """
     search, tumour = settings.search, settings.outputs.index(Region.WHOLE)
     images, unpadded = padded(inputs.standardised(), (SIDE_MULTIPLE,) * 3)
@@ -39,14 +40,16 @@ def predict(network: Any, settings: InferenceSettings, inputs: Inputs, advance: 
     del fine, coarse  # 100 MB, which a mirrored pass can use
     box, disagreement = _scaled(cells, COARSE_MM), None
     if uncertain_share(as_numpy(found[tumour])) >= search["mirror_from_uncertain_share"]:
-        flips, context = _FLIPS[: round(search["mirrored_passes"])], _widened(box, images.shape[1:])
+        averaged = round(search["averaged_mirrors"])
+        flips, context = _FLIPS[: max(averaged, 1)], _widened(box, images.shape[1:])
         for done, axes in enumerate(flips):
             advance(0.6 + 0.4 * done / len(flips))
             mirrored = _mirrored_pass(network, images[:, *context], axes)[:, *within(box, context)]
             if disagreement is None:
                 disagreement = _disagreement(as_numpy(found[tumour] >= 0.5), as_numpy(mirrored[tumour] >= 0.5))
-            found += mirrored
-        found /= 1 + len(flips)
+            if averaged:
+                found += mirrored
+        found /= 1 + averaged
     inner = tuple(slice(max(b.start, u.start), min(b.stop, u.stop)) for b, u in zip(box, unpadded, strict=True))
     return Found(found[:, *within(inner, box)], within(inner, unpadded), disagreement)
 
