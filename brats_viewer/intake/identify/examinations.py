@@ -85,8 +85,9 @@ def examinations_in(found: Survey) -> list[Examination]:
     # One that only says less than another, such as a file without a date, is no study of its own.
     visits = sorted(visit for visit in distinct if len(_saying_more(visit, distinct)) != 1)
     separation, examinations = Separation(found.series), []
+    homes = {own: _homes_of(own, visits) for own in {each.visit for each in found.series}}
     for visit in visits:
-        series = [each for each in found.series if _belongs(each, visit, visits)]
+        series = [each for each in found.series if visit in homes[each.visit]]
         sittings = _sittings([each for each in series if not each.set_aside], separation)
         for sitting in sittings:
             aside = [
@@ -124,9 +125,10 @@ def _saying_more(visit: VisitIdentity, visits: list[VisitIdentity]) -> list[Visi
     return [other for other in visits if other != visit and visit.is_part_of(other)]
 
 
-def _belongs(series: Series, visit: VisitIdentity, visits: list[VisitIdentity]) -> bool:
-    homes = [other for other in visits if series.visit.is_part_of(other)]
-    return series.visit.folded == visit.folded or homes == [visit]
+def _homes_of(own: VisitIdentity, visits: list[VisitIdentity]) -> list[VisitIdentity]:
+    """The one of `visits` that it is part of or, where there are several, the one that it equals."""
+    homes = [visit for visit in visits if own.is_part_of(visit)]
+    return homes if len(homes) == 1 else [visit for visit in homes if visit.folded == own.folded]
 
 
 def _sittings(series: list[Series], separation: Separation) -> list[list[Series]]:

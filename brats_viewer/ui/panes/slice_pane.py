@@ -4,6 +4,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QPainter, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QApplication
 
 from brats_viewer.core.geometry.boxes import contains
 from brats_viewer.core.geometry.orientation import Plane
@@ -149,6 +150,8 @@ class SlicePane(pg.GraphicsView):
         if annotated != self._annotated:
             self._annotated = annotated
             self.viewport().update()
+        # The scene would otherwise ask for its repaint only after that one, and the pane be painted twice.
+        QApplication.sendPostedEvents(self.scene(), QEvent.Type.MetaCall)
 
     def _place(self) -> ScreenPlacement:
         case = self.desk.workspace.case
