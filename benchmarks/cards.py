@@ -14,12 +14,12 @@ from brats_viewer import SegmentationOptions
 from brats_viewer.segmentation import inference
 from brats_viewer.segmentation.models.cards import CARDS_FILE, built_in_texts
 from brats_viewer.training.segmentation.evaluation import Scored, by_model, evaluate
-from brats_viewer.training.segmentation.patients import Patient, cohort_patients
+from brats_viewer.training.segmentation.patients import LabelledPatient, cohort_patients
 
 NEW_TO_THE_CASCADE = ("BraTS-GLI-00300-000", "BraTS2021_00002", "BraTS2021_00005", "BraTS2021_00008")
 
 
-def measure(model: str, patients: list[Patient]) -> list[Scored]:
+def measure(model: str, patients: list[LabelledPatient]) -> list[Scored]:
     options = SegmentationOptions(model, "cpu")
     inference.warm_up(options, print)
     scored = list(evaluate(patients, by_model(options), print))

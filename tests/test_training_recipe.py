@@ -28,7 +28,7 @@ from brats_viewer.training.segmentation.examples import (
     as_example,
 )
 from brats_viewer.training.segmentation.patch import Placement, TrainingPatch
-from brats_viewer.training.segmentation.patients import Patient, cohort_patients
+from brats_viewer.training.segmentation.patients import LabelledPatient, cohort_patients
 from brats_viewer.training.segmentation.people import person_in
 from brats_viewer.training.segmentation.preparation import prepare
 from brats_viewer.training.segmentation.recipe import Recipe
@@ -58,7 +58,7 @@ def patches(example, count):
 def named(labelled, *names, ids=None):
     def patient(number, name):
         study = replace(labelled[0], patient_id=(ids or {}).get(name, name), fingerprint=f"{number:012}")
-        return Patient(name, lambda: (study, labelled[1]))
+        return LabelledPatient(name, lambda: (study, labelled[1]))
 
     return [patient(number, name) for number, name in enumerate(names)]
 

@@ -16,7 +16,7 @@ from brats_viewer.segmentation.models.library import AUTO, installed_card
 from brats_viewer.training.segmentation.recipe import DEFAULT_MINUTES, NETWORKS, Recipe
 
 if TYPE_CHECKING:
-    from brats_viewer.training.segmentation.patients import Patient
+    from brats_viewer.training.segmentation.patients import LabelledPatient
 
 _SCORES_FILE = "scores.csv"
 
@@ -73,7 +73,7 @@ def _add_patients(parser: argparse.ArgumentParser) -> None:
     add_labels_option(parser, "the patients' label maps")
 
 
-def _patients(arguments: argparse.Namespace) -> list["Patient"]:
+def _patients(arguments: argparse.Namespace) -> list["LabelledPatient"]:
     from brats_viewer.training.segmentation.patients import cohort_patients, signed_off_patients
 
     return signed_off_patients() if arguments.signed_off else cohort_patients(arguments.cohort, arguments.labels)
@@ -123,7 +123,7 @@ def _evaluate(arguments: argparse.Namespace) -> None:
     else:
         segmenter = evaluation.by_model(options)
 
-    def in_turn() -> Iterator["Patient"]:
+    def in_turn() -> Iterator["LabelledPatient"]:
         with progress_bar() as progress:
             for number, patient in enumerate(patients):
                 progress("Scoring", number / len(patients))

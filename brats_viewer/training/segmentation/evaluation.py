@@ -22,7 +22,7 @@ from brats_viewer.segmentation.models.cards import short_fingerprint
 from brats_viewer.segmentation.models.library import installed_card
 from brats_viewer.segmentation.options import SegmentationOptions
 from brats_viewer.segmentation.pipeline import segment
-from brats_viewer.training.segmentation.patients import Patient, Tell, usable
+from brats_viewer.training.segmentation.patients import LabelledPatient, Tell, usable
 
 Segmenter = Callable[[str, Study], Segmentation]
 """Gives the mask to be scored, from the patient's name and scans."""
@@ -97,10 +97,10 @@ def from_folder(folder: Path, scheme: str | None) -> Segmenter:
     return segmentation
 
 
-def evaluate(patients: Iterable[Patient], segmenter: Segmenter, tell: Tell) -> Iterator[Scored]:
+def evaluate(patients: Iterable[LabelledPatient], segmenter: Segmenter, tell: Tell) -> Iterator[Scored]:
     """A mask whose numbering cannot be told is tried again at the end, when the others may have shown it."""
 
-    def score(patient: Patient) -> Scored:
+    def score(patient: LabelledPatient) -> Scored:
         study, reference = patient.read()
         began = time.perf_counter()
         found = segmenter(patient.name, study)
@@ -108,9 +108,9 @@ def evaluate(patients: Iterable[Patient], segmenter: Segmenter, tell: Tell) -> I
         regions = score_regions(found.labels.full(reference.shape), reference)
         return Scored(patient.name, short_fingerprint(study.fingerprint), regions, seconds, found.mapping)
 
-    put_off: list[Patient] = []
+    put_off: list[LabelledPatient] = []
 
-    def score_or_put_off(patient: Patient) -> Scored | None:
+    def score_or_put_off(patient: LabelledPatient) -> Scored | None:
         try:
             return score(patient)
         except AmbiguousLabels:

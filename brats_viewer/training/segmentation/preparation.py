@@ -12,7 +12,7 @@ from brats_viewer.runtime.progress import Progress
 from brats_viewer.segmentation.models.cards import short_fingerprint
 from brats_viewer.segmentation.models.library import installed_card
 from brats_viewer.training.segmentation.examples import as_example
-from brats_viewer.training.segmentation.patients import Patient, Tell, usable
+from brats_viewer.training.segmentation.patients import LabelledPatient, Tell, usable
 from brats_viewer.training.segmentation.people import by_person, person_in, read_people
 from brats_viewer.training.segmentation.recipe import Recipe
 
@@ -36,7 +36,7 @@ class Split:
     def files(self, folder: Path) -> list[Path]:
         return [folder / f"{study}.npy" for study in self.training]
 
-    def set_aside(self, patients: list[Patient]) -> list[list[Patient]]:
+    def set_aside(self, patients: list[LabelledPatient]) -> list[list[LabelledPatient]]:
         """By person."""
         by_key = {_key(patient): patient for patient in patients}
         return [[by_key[key] for key in person if key in by_key] for person in self.held_out]
@@ -47,20 +47,20 @@ class Split:
         scans = f", in {len(seen)} scans" if len(seen) > people else ""
         return f"{people} of a site's patients{scans}. {self.start_data}".strip()
 
-    def check(self, patients: list[Patient], folder: Path) -> None:
+    def check(self, patients: list[LabelledPatient], folder: Path) -> None:
         if not all(file.exists() for file in self.files(folder)):
             raise InputError(f"Prepared patients are missing from {folder}, so the run cannot go on.")
         if sum(map(len, self.set_aside(patients))) < sum(map(len, self.held_out)):
             raise InputError("The run began with other patients. Name the same cohort to resume it.")
 
 
-def prepare(patients: list[Patient], folder: Path, recipe: Recipe, progress: Progress, tell: Tell) -> Split:
+def prepare(patients: list[LabelledPatient], folder: Path, recipe: Recipe, progress: Progress, tell: Tell) -> Split:
     """Write `patients` to `folder`, one in memory at a time, and split them by person as `recipe` says."""
     names: dict[str, str] = {}
     clues: dict[str, set[str]] = {}
     listed = read_people(Path(recipe.people), (patient.name for patient in patients)) if recipe.people else {}
 
-    def write(patient: Patient) -> str:
+    def write(patient: LabelledPatient) -> str:
         progress("Preparing the patients", patients.index(patient) / len(patients))
         study, labels = patient.read()
         # The same scans under two names could otherwise be both trained and scored on.
@@ -106,6 +106,6 @@ def _chosen(new: list[list[str]], total: int, recipe: Recipe) -> list[list[str]]
     return shuffled[:count]
 
 
-def _key(patient: Patient) -> str:
+def _key(patient: LabelledPatient) -> str:
     """Not the name itself, which may be a person's."""
     return hashlib.sha256(patient.name.encode(errors="surrogatepass")).hexdigest()[:12]

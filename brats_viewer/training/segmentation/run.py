@@ -26,7 +26,7 @@ from brats_viewer.segmentation.models.library import TRAINED_FILE, card_in, deta
 from brats_viewer.segmentation.options import SegmentationOptions
 from brats_viewer.training.segmentation.evaluation import Scored, by_model, evaluate
 from brats_viewer.training.segmentation.examples import Pool
-from brats_viewer.training.segmentation.patients import Patient, Tell
+from brats_viewer.training.segmentation.patients import LabelledPatient, Tell
 from brats_viewer.training.segmentation.preparation import Split, prepare
 from brats_viewer.training.segmentation.recipe import Recipe
 from brats_viewer.training.segmentation.trainer import Trainer
@@ -58,7 +58,7 @@ class _Record:
 
 
 def train(
-    patients: list[Patient],
+    patients: list[LabelledPatient],
     out: Path,
     recipe: Recipe,
     device: str = "auto",
@@ -179,7 +179,13 @@ def _deferred_interrupt() -> Iterator[Event]:
 
 
 def _finish(
-    trainer: Trainer, record: _Record, seen: list[str], people: list[list[Patient]], out: Path, device: str, tell: Tell
+    trainer: Trainer,
+    record: _Record,
+    seen: list[str],
+    people: list[list[LabelledPatient]],
+    out: Path,
+    device: str,
+    tell: Tell,
 ) -> Trained:
     def write(details: dict[str, Any]) -> None:
         write_files(out, {TRAINED_FILE: file_content(weights, details)}, (), overwrite=True)
@@ -224,7 +230,7 @@ def _settings(recipe: Recipe) -> dict[str, Any]:
     return {key: value for key, value in shipped.items() if key not in ("architecture", "outputs")}  # the tensors tell
 
 
-def _dice_by_person(scored: list[Scored], people: list[list[Patient]]) -> list[list[float]]:
+def _dice_by_person(scored: list[Scored], people: list[list[LabelledPatient]]) -> list[list[float]]:
     """Several scans of one person are no more proof than one."""
     dice = {one.name: one.dice for one in scored}
     each = ([dice[patient.name] for patient in person if patient.name in dice] for person in people)
