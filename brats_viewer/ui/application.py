@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
+from threadpoolctl import threadpool_limits
 
 from brats_viewer.intake.identify.assign import NO_CHOICE, Choice
 from brats_viewer.runtime.memory import share_one_heap
@@ -45,4 +46,5 @@ def tune_interpreter() -> None:
     gc.freeze()  # a full collection over the libraries' objects is a visible stall
     gc.set_threshold(700, 10, 200)  # and so is one over a DICOM study's headers, which outlive the young collections
     sys.setswitchinterval(0.0005)  # one repaint waits for a busy job many times over
+    threadpool_limits(1, "blas")  # on a busy computer, a slice's small matrix products would wait for a second core
     share_one_heap()

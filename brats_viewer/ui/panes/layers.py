@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import pyqtgraph as pg
-from PySide6.QtCore import QPointF
-from PySide6.QtGui import QPainter, QTransform
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QImage, QPixmap, QTransform
+from PySide6.QtWidgets import QGraphicsPixmapItem
 
 from brats_viewer.core.geometry.boxes import bounding_box
 from brats_viewer.render.slices import with_edges
@@ -15,6 +15,7 @@ from brats_viewer.render.smooth import smoothly_enlarged
 
 _SMOOTH_FROM_PIXELS = 3.5
 _MOST_SMOOTHED_PIXELS = 250_000
+_TO_ARGB = np.array([1 << 16, 1 << 8, 1, 1 << 24], np.uint32)
 
 
 class ScreenPlacement(NamedTuple):
@@ -34,15 +35,31 @@ class ScreenPlacement(NamedTuple):
         return (position.x() - self.left) / self.scale, (position.y() - self.top) / self.scale
 
 
-class ImageLayer(pg.ImageItem):
+class _Layer(QGraphicsPixmapItem):
+    """Coloured once and not at each repaint, since every step moves the crosshair in the other panes."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.image: np.ndarray | None = None
+        self.setShapeMode(self.ShapeMode.BoundingRectShape)
+
+    def show_values(self, values: np.ndarray, table: np.ndarray | None = None) -> None:
+        """`values` are uint8 (rows, columns): grey, or indices into a (256, 4) RGBA `table`."""
+        self.image = np.ascontiguousarray(values)
+        kind = QImage.Format.Format_Grayscale8 if table is None else QImage.Format.Format_Indexed8
+        picture = QImage(self.image.data, values.shape[1], values.shape[0], values.shape[1], kind)
+        if table is not None:
+            picture.setColorTable((table @ _TO_ARGB).tolist())
+        self.setPixmap(QPixmap.fromImage(picture))
+        self.show()
+
+
+class ImageLayer(_Layer):
     """Interpolated, as radiologists are used to."""
 
     def __init__(self) -> None:
-        super().__init__(axisOrder="row-major")
-
-    def show_values(self, values: np.ndarray, table: np.ndarray | None = None) -> None:
-        self.setImage(values, autoLevels=False, lut=table)
-        self.show()
+        super().__init__()
+        self.setTransformationMode(Qt.TransformationMode.SmoothTransformation)
 
     def place(self, at: ScreenPlacement, frame: Sequence[tuple[float, float]] = ((0, 0), (1, 0), (0, 1))) -> None:
         """`frame` has the picture's positions of the image's corner, and of one pixel across and down from it."""
@@ -50,16 +67,12 @@ class ImageLayer(pg.ImageItem):
         across, down = across - corner, down - corner
         self.setTransform(QTransform(across.x(), across.y(), down.x(), down.y(), corner.x(), corner.y()))
 
-    def paint(self, painter: QPainter, *arguments: Any) -> None:
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        super().paint(painter, *arguments)
 
-
-class LabelLayer(pg.ImageItem):
+class LabelLayer(_Layer):
     """Sampled at the screen's own pixels, so that each voxel has its true square and lines are even at any zoom."""
 
     def __init__(self) -> None:
-        super().__init__(axisOrder="row-major")
+        super().__init__()
         self._shown: object = None
 
     def show_labels(
@@ -84,7 +97,7 @@ class LabelLayer(pg.ImageItem):
                 enlarged = _smooth(labels, (top, left), (rows.size, columns.size), at)
             else:
                 enlarged = np.pad(labels[box], 1).take(columns, axis=1).take(rows, axis=0)
-            self.setImage(with_edges(enlarged, line), autoLevels=False, lut=table)
+            self.show_values(with_edges(enlarged, line), table)
             self.setTransform(QTransform(1, 0, 0, 1, left, top) * QTransform.fromScale(*[1 / at.pixel_ratio] * 2))
 
 

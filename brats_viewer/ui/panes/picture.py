@@ -99,7 +99,8 @@ class PanePicture:
             return
         if (shown := (channel, section, source.window(title), opacity)) != self._fused_shown:
             self._fused_shown = shown
-            values = np.ascontiguousarray(channel.read(section.values))
+            # Its nearest millimetre: interpolating again would slow oblique steps by a third, and hardly show.
+            values = np.ascontiguousarray(channel.read(section.labels))
             self._fused.show_values(to_grey(values, source.window(title)) * (values != 0), fusion_table(opacity))
         self._fused.place(self._pane.placement)
 

@@ -156,14 +156,22 @@ class PaneSource:
         return self.is_open_case and is_known and view.show_uncertainty and view.show_overlay
 
     def tumour_voxels(self) -> np.ndarray:
-        """(n, 3), and the same object until the labels change."""
+        """(n, 3) of its surface, which is enough to tell its slices. The same object until the labels change."""
         if (version := self.labels_version) != self._tumour[0]:
             labels, voxels = self.labels, np.zeros((0, 3), int)
             if labels is not None and (box := bounding_box(labels)):
-                voxels = np.argwhere(Region.WHOLE.voxels_in(labels[box])) + corner(box)
+                voxels = np.argwhere(_surface(Region.WHOLE.voxels_in(labels[box]))) + corner(box)
             self._tumour = (version, voxels)
         return self._tumour[1]
 
     @property
     def _shows_changes(self) -> bool:
         return self.is_open_case and self.desk.view.now.show_changes
+
+
+def _surface(region: np.ndarray) -> np.ndarray:
+    padded, inner = np.pad(region, 1), region.copy()
+    for axis in range(region.ndim):
+        for shift in (1, -1):
+            inner &= np.roll(padded, shift, axis)[1:-1, 1:-1, 1:-1]
+    return region & ~inner

@@ -38,6 +38,8 @@ class Shelf(QObject):
         self._jobs: dict[str, Job] = {}
         self._on_grid: dict[str, AcquiredSeries] = {}
         self._statistics: dict[tuple[AcquiredSeries, Disc], Statistics | None] = {}
+        self._sections: dict[tuple[Plane, AcquiredSeries | None], Section] = {}
+        self._sections_for = view.now
         workspace.case_changed.connect(self._clear)
 
     @property
@@ -51,7 +53,15 @@ class Shelf(QObject):
 
     def section(self, plane: Plane, channel: str) -> Section:
         """What a pane of `plane` shows of `channel` now."""
-        view, case, series = self._view.now, self._workspace.case, self.own.get(channel)
+        if self._sections_for is not self._view.now:
+            self._sections_for, self._sections = self._view.now, {}
+        key = (plane, self.own.get(channel))
+        if key not in self._sections:  # a repaint asks for it dozens of times
+            self._sections[key] = self._section(*key)
+        return self._sections[key]
+
+    def _section(self, plane: Plane, series: AcquiredSeries | None) -> Section:
+        view, case = self._view.now, self._workspace.case
         if case and view.turn:
             return turned_section(case.study, plane, view.turn, view.point)
         if case and view.as_acquired and series and _has_own_slices(series, plane):
@@ -146,6 +156,7 @@ class Shelf(QObject):
         for job in self._jobs.values():
             job.cancel()
         self.own, self._offers, self._jobs, self._on_grid, self._statistics = {}, None, {}, {}, {}
+        self._sections = {}
 
 
 def _has_own_slices(series: AcquiredSeries, plane: Plane) -> bool:
