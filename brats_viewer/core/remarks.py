@@ -38,7 +38,8 @@ class Remarks:
     """`findings` is the reader's own paragraph, or empty. `findings_basis` tells which case it was written for.
 
     `findings_release` is empty unless it was written with an earlier release, which measured otherwise.
-    The `impression` is the reader's conclusion, and is never generated. `values` are of the study's other series.
+    The `impression` is the reader's conclusion, and is never generated. Without an `impression_basis` it is taken to
+    hold for any outline. `values` are of the study's other series.
     """
 
     comments: str = ""
@@ -48,3 +49,4 @@ class Remarks:
     impression: str = ""
     findings_release: str = ""
     values: tuple[SeriesValues, ...] = ()
+    impression_basis: str = ""

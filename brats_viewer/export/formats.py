@@ -24,7 +24,7 @@ from brats_viewer.intake.prepare.grid import SIDE_LIMITS_MM
 from brats_viewer.runtime.files import check_destinations, write_paths
 from brats_viewer.runtime.stopwatch import Stopwatch
 from brats_viewer.runtime.worker import Caller, call_here
-from brats_viewer.text.findings import OUTDATED, findings_of
+from brats_viewer.text.findings import IMPRESSION_OUTDATED, OUTDATED, findings_of, is_impression_outdated
 
 _MOST_SLICES = SIDE_LIMITS_MM[1]
 _FOLDERS = {
@@ -106,6 +106,7 @@ class Export:
         """What the reader should know of the files."""
         has_report = self.request.places.keys() & {"out", "pdf", "dicom"}
         outdated = [OUTDATED] if has_report and findings_of(self.results).outdated else []
+        outdated += [IMPRESSION_OUTDATED] if has_report and is_impression_outdated(self.results.snapshot) else []
         return [*outdated, *dict.fromkeys(self._dicom_notes)]
 
     def _objects(self, kinds: Sequence[ObjectKind], report: ArchivedReport | None = None) -> folder.DicomFiles:

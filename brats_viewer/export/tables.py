@@ -16,7 +16,7 @@ from brats_viewer.tables.writer import csv_bytes
 from brats_viewer.text import lesions as lesion_text
 from brats_viewer.text import results as results_text
 from brats_viewer.text import sign_off as sign_off_text
-from brats_viewer.text.findings import findings_of
+from brats_viewer.text.findings import findings_of, is_impression_outdated
 from brats_viewer.text.survival import json_fields
 
 FORMAT_VERSION = 1
@@ -72,6 +72,7 @@ def result_content(results: Results) -> dict[str, Any]:
         "finding": results_text.empty_finding(results),
         "findings": findings_of(results)._asdict(),
         "impression": snapshot.remarks.impression,
+        "impression_outdated": is_impression_outdated(snapshot),
         "comments": snapshot.remarks.comments,
         "series_values": [_values_entry(values, snapshot) for values in snapshot.remarks.values],
         "volumes_ml": {

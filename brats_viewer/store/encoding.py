@@ -185,6 +185,7 @@ def _encode_remarks(remarks: Remarks) -> Json:
         "findings_basis": remarks.findings_basis,
         "findings_release": remarks.findings_release,
         "impression": remarks.impression,
+        "impression_basis": remarks.impression_basis,
         "key_images": [_encode_key_image(image) for image in remarks.key_images],
         "values": list(map(encode_values, remarks.values)),
     }
@@ -197,6 +198,7 @@ def _decode_remarks(stored: Json) -> Remarks:
         findings_basis=stored["findings_basis"],
         findings_release=stored["findings_release"],
         impression=stored["impression"],
+        impression_basis=stored.get("impression_basis", ""),
         key_images=tuple(map(_decode_key_image, stored["key_images"])),
         values=tuple(map(decode_values, stored.get("values", ()))),
     )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from brats_viewer.case.findings_basis import findings_basis
 from brats_viewer.case.results import Results
+from brats_viewer.case.snapshot import Snapshot
 from brats_viewer.core.labels import TumourVolumes
 from brats_viewer.core.lesion_edits import Extent
 from brats_viewer.core.remarks import Remarks
@@ -28,6 +29,7 @@ OUTDATED = (
     "The outline or the measurements changed after the reader edited the findings, "
     "so the report has the automatic paragraph. The reader's text is kept in the case."
 )
+IMPRESSION_OUTDATED = "The outline or the measurements changed after the Impression was written. It may no longer hold."
 _FEW, _MOST_DESCRIBED, _MOST_NAMED = 3, 5, 15
 _LARGE_MM2 = 50 * 40
 _PATCHY_SHARE = 0.2  # of the core; a ring that enhances less would not be called thick by eye
@@ -66,6 +68,16 @@ def with_findings(remarks: Remarks, text: str, seen: Results) -> Remarks:
     if text.strip() in ("", automatic_findings(seen)):
         return replace(remarks, findings="", findings_basis="", findings_release="")
     return replace(remarks, findings=text, findings_basis=findings_basis(seen.snapshot), findings_release="")
+
+
+def is_impression_outdated(snapshot: Snapshot) -> bool:
+    basis = snapshot.remarks.impression_basis
+    return bool(snapshot.remarks.impression and basis) and basis != findings_basis(snapshot)
+
+
+def with_impression(now: Snapshot, text: str) -> Remarks:
+    """The remarks with the reader's `text`, written or confirmed for the case as it is `now`."""
+    return replace(now.remarks, impression=text, impression_basis=text and findings_basis(now))
 
 
 def earlier_label(release: str) -> str:

@@ -6,6 +6,8 @@ from PySide6.QtWidgets import QInputDialog, QWidget
 
 from brats_viewer.case.results import Results
 from brats_viewer.core.errors import InputError
+from brats_viewer.text.findings import IMPRESSION_OUTDATED, is_impression_outdated, with_impression
+from brats_viewer.ui import dialogs
 from brats_viewer.ui.settings import Settings
 from brats_viewer.ui.workspace import Workspace
 
@@ -13,6 +15,12 @@ from brats_viewer.ui.workspace import Workspace
 def sign_off(parent: QWidget, workspace: Workspace, settings: Settings) -> None:
     if (case := workspace.case) is None:
         return
+    if is_impression_outdated(case.snapshot()):
+        impression = case.remarks.impression
+        question = f"{IMPRESSION_OUTDATED}\n\n“{impression}”"
+        if not dialogs.confirm(parent, question, "It holds") or workspace.case is not case:
+            return
+        workspace.enter(remarks=with_impression(case.snapshot(), impression))
     prompt = (
         "Signing off records that you have reviewed this outline, and keeps its volumes and diameters.\n"
         "The case is then locked. Unlocking and changing it withdraws the sign-off.\n\nYour name:"

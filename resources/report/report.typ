@@ -87,6 +87,7 @@
   #volumes
 
   = Impression
+  #if data.impression_caution != none { banner(data.impression_caution) }
   #if data.impression == "" { text(fill: quiet, data.no_impression) } else { text(1.08em, strong(data.impression)) }
   #if data.comments != "" [
     = Reader’s comments

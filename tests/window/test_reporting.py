@@ -8,12 +8,12 @@ import pytest
 from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLabel
+from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QLabel
 
 import brats_viewer as bv
 from brats_viewer.core.remarks import LONGEST_REMARK
 from brats_viewer.export.report.style import chosen_style
-from brats_viewer.text.findings import automatic_findings
+from brats_viewer.text.findings import IMPRESSION_OUTDATED, automatic_findings, is_impression_outdated
 from brats_viewer.ui import opener
 from brats_viewer.ui.worklist import prefetch
 from tests.patients import pdf_pages, read, write_patient
@@ -89,9 +89,30 @@ def test_writing_the_report(outlined, patient, tmp_path):
     press(outlined, dialog.editor.keep)
     dialog.reject()
     outlined.activate()
-    assert "Still Mine" in pdf_pages(outlined.export("Ctrl+E", tmp_path / "c.pdf"))[0]
+    page = pdf_pages(outlined.export("Ctrl+E", tmp_path / "c.pdf"))[0]
+    assert "Still Mine" in page
+    assert f"{IMPRESSION_OUTDATED} Likely a glioma." in page
     outlined.settle()
-    assert "changed after" not in outlined.notices
+    assert IMPRESSION_OUTDATED in outlined.notices
+    assert "changed after you edited" not in outlined.notices
+
+    dialog = report_window(outlined)
+    press(outlined, dialog.editor.still_holds)
+    dialog.reject()
+    outlined.settle()
+    assert not is_impression_outdated(bv.stored_case(bv.load_study(patient)).snapshot())
+    outlined.activate()
+    outlined.keys("Ctrl+Z")
+    for holds in (False, True):
+        with (
+            patch("brats_viewer.ui.dialogs.confirm", return_value=holds) as asked,
+            patch.object(QInputDialog, "getText", return_value=("A. Reader", True)),
+        ):
+            outlined.window.reporting.sign_off()
+        outlined.settle()
+        assert "Likely a glioma." in asked.call_args.args[1]
+        assert (outlined.workspace.case.sign_off is not None) == holds
+        assert is_impression_outdated(outlined.workspace.case.snapshot()) != holds
 
 
 def test_the_other_exports(outlined, tmp_path):

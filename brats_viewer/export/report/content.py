@@ -27,7 +27,14 @@ from brats_viewer.text import lesions as lesion_text
 from brats_viewer.text import results as results_text
 from brats_viewer.text import series_values as values_text
 from brats_viewer.text import survival as survival_text
-from brats_viewer.text.findings import OUTDATED, Paragraph, earlier_label, findings_of
+from brats_viewer.text.findings import (
+    IMPRESSION_OUTDATED,
+    OUTDATED,
+    Paragraph,
+    earlier_label,
+    findings_of,
+    is_impression_outdated,
+)
 from brats_viewer.text.technique import slices_text
 from brats_viewer.text.words import listed, millilitres
 
@@ -61,6 +68,7 @@ def report_content(results: Results, style: ReportStyle) -> dict[str, Any]:
         "findings_origin": _findings_origin(results, findings),
         "earlier_label": findings.earlier_release and earlier_label(findings.earlier_release),
         "impression": results.snapshot.remarks.impression,
+        "impression_caution": IMPRESSION_OUTDATED if is_impression_outdated(results.snapshot) else None,
         "no_impression": "None has been written." if named else "Left out, as is all of the reader’s text.",
         "comments": results.snapshot.remarks.comments,
         "alerts": [

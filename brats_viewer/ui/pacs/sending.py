@@ -33,9 +33,12 @@ class SendDialog(QDialog):
         self.receipt: Receipt | None = None
         self.servers, self.task = servers, TaskBar(self, workspace)
         self.patient, self.study, self.address = label("", "headline", wrap=True), label(wrap=True), label(role="quiet")
-        self.kinds = {kind: QCheckBox(kind.title, checked=kind in _TICKED_AT_FIRST) for kind in ObjectKind}
+        self.kinds = {kind: QCheckBox(kind.title) for kind in ObjectKind}
+        for kind in _TICKED_AT_FIRST:
+            self.kinds[kind].setChecked(True)
         self.states = {kind: label(role="quiet", wrap=True) for kind in ObjectKind}
-        self.margin = QDoubleSpinBox(maximum=MOST_MARGIN_MM, decimals=1, suffix=" mm", keyboardTracking=False)
+        self.margin = QDoubleSpinBox(maximum=MOST_MARGIN_MM, decimals=1, suffix=" mm")
+        self.margin.setKeyboardTracking(False)
         self.preliminary = QCheckBox("Send these unsigned results, marked as preliminary")
         self.notes = label(role="warning", wrap=True)
         self.send_button = styled(button("Send", self._send), "primary")
@@ -115,7 +118,7 @@ class SendDialog(QDialog):
         self.receipt = None
         self.address.setText(destination(server))
         self.send_button.setText(f"Send to {server.name}".replace("&", "&&"))
-        show_text(self.notes, parcel and "\n".join(parcel.notes))
+        show_text(self.notes, "\n".join(parcel.notes) if parcel else "")
         states = parcel.states_on(server) if parcel else {}
         for kind in ObjectKind:
             self._show_state(kind, states.get(kind, ""))

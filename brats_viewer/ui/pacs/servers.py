@@ -155,7 +155,8 @@ class ServersDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._servers: list[Server] = []
         self.list, self.form, self.task = QListWidget(), ServerForm(), TaskBar(self, workspace)
-        self.limit = QDoubleSpinBox(minimum=0, maximum=100_000, decimals=1, suffix=" GB", keyboardTracking=False)
+        self.limit = QDoubleSpinBox(minimum=0, maximum=100_000, decimals=1, suffix=" GB")
+        self.limit.setKeyboardTracking(False)
         self._used, self._remove = label(role="quiet"), button("Remove…", self._remove_server)
         self._assemble()
         self.list.currentRowChanged.connect(self._show_current)

@@ -20,7 +20,14 @@ from brats_viewer.case.results import Results
 from brats_viewer.case.state import Case
 from brats_viewer.core.clinical import LONGEST_TEXT
 from brats_viewer.core.remarks import LONGEST_REMARK
-from brats_viewer.text.findings import automatic_findings, findings_of, with_findings
+from brats_viewer.text.findings import (
+    IMPRESSION_OUTDATED,
+    automatic_findings,
+    findings_of,
+    is_impression_outdated,
+    with_findings,
+    with_impression,
+)
 from brats_viewer.ui import dialogs
 from brats_viewer.ui.theme import label, styled
 from brats_viewer.ui.workspace import Workspace
@@ -45,6 +52,7 @@ class ReportEditor(QWidget):
         self.keep, self.reset = button("My text is correct now"), button("Use the automatic text")
         self.warning, self._automatic = styled(QFrame(), "caution"), _TextBox()
         self._automatic.setReadOnly(True)
+        self.impression_warning, self.still_holds = styled(QFrame(), "caution"), button("It holds")
         self.images, self.caption, self.remove = QListWidget(), QLineEdit(maxLength=LONGEST_TEXT), button("Remove")
         self.caption.setPlaceholderText("Caption")
         self._no_images = label("Press Ctrl+B on a slice to add it to the report.", "quiet", wrap=True)
@@ -54,6 +62,7 @@ class ReportEditor(QWidget):
         self.impression.textChanged.connect(self._pause.start)
         self.comments.textChanged.connect(self._pause.start)
         self.keep.clicked.connect(lambda: self._settle_findings(self.findings.toPlainText()))
+        self.still_holds.clicked.connect(self._confirm_impression)
         self.reset.clicked.connect(self._reset_findings)
         self.images.currentRowChanged.connect(self._show_caption)
         self.caption.textEdited.connect(self._change_image)
@@ -68,7 +77,10 @@ class ReportEditor(QWidget):
     def save(self) -> None:
         self._pause.stop()
         impression, comments = (box.toPlainText().strip() for box in (self.impression, self.comments))
-        remarks = replace(self._case.remarks, impression=impression, comments=comments)
+        remarks = self._case.remarks
+        if impression != remarks.impression and (self.impression_warning.isHidden() or not impression):
+            remarks = with_impression(self._case.snapshot(), impression)
+        remarks = replace(remarks, impression=impression, comments=comments)
         if self._findings_typed and self._seen:
             edited = with_findings(remarks, self.findings.toPlainText(), self._seen)
             # Mending one number does not vouch for the others, so outdated text stays so until it is confirmed.
@@ -86,12 +98,15 @@ class ReportEditor(QWidget):
         inside.addWidget(self._automatic)
         inside.addWidget(self.keep, alignment=Qt.AlignmentFlag.AlignRight)
         self.warning.hide()
+        self.impression_warning.setLayout(row(label(IMPRESSION_OUTDATED, wrap=True), self.still_holds))
+        self.impression_warning.setVisible(is_impression_outdated(self._case.snapshot()))
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.addLayout(row(label("Findings", "heading"), self.reset))
         column.addWidget(self.warning, 8)
         column.addWidget(self.findings, 5)
         column.addWidget(label("Impression", "heading"))
+        column.addWidget(self.impression_warning)
         column.addWidget(self.impression, 2)
         column.addWidget(label("Comments", "heading"))
         column.addWidget(self.comments, 1)
@@ -122,6 +137,12 @@ class ReportEditor(QWidget):
             why = "The outline or the lesions changed after you wrote the text below, so the report says instead:"
         self._automatic.setPlainText(f"{why}\n\n{automatic}")
         self.warning.setVisible(printed.outdated or bool(printed.earlier_release))
+        self.impression_warning.setVisible(is_impression_outdated(self._seen.snapshot))
+
+    def _confirm_impression(self) -> None:
+        self.save()
+        self._case.remarks = with_impression(self._case.snapshot(), self._case.remarks.impression)
+        self.impression_warning.hide()
 
     def _type_findings(self) -> None:
         self._findings_typed = True

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QWidget
 
+from brats_viewer.case.results import Results
 from brats_viewer.core.remarks import MOST_KEY_IMAGES, KeyImage
 from brats_viewer.render.channels import CHANNEL_TITLES
-from brats_viewer.text.findings import findings_of
+from brats_viewer.text.findings import IMPRESSION_OUTDATED, findings_of, is_impression_outdated
 from brats_viewer.ui import signing
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.export_dialogs import ExportDialogs
@@ -26,7 +27,7 @@ class Reporting:
         self.dialog: ReportWindow | None = None
         self._parent, self._workspace, self._view = parent, desk.workspace, desk.view
         self._settings, self._exports = settings, exports
-        self._was_outdated = False
+        self._told = ""
         self._values = ReportedValues(desk)
         self._workspace.results.changed.connect(self._watch_findings)
 
@@ -84,11 +85,15 @@ class Reporting:
         results = self._workspace.results
         if results.latest and not results.is_current:
             return
-        outdated = bool(
-            results.latest and results.latest.snapshot.remarks.findings and findings_of(results.latest).outdated
-        )
-        if not outdated:
+        caution = _caution(results.latest) if results.latest else ""
+        if not caution:
             self._workspace.notices.remove("findings")
-        elif not self._was_outdated:
-            self._workspace.notices.show("findings", Notice(_OUTDATED, "caution", (("Review…", self.show_report),)))
-        self._was_outdated = outdated
+        elif caution != self._told:
+            self._workspace.notices.show("findings", Notice(caution, "caution", (("Review…", self.show_report),)))
+        self._told = caution
+
+
+def _caution(results: Results) -> str:
+    if results.snapshot.remarks.findings and findings_of(results).outdated:
+        return _OUTDATED
+    return IMPRESSION_OUTDATED if is_impression_outdated(results.snapshot) else ""

@@ -174,7 +174,7 @@ class FollowUp(QObject):
 
         def work(_: Progress) -> tuple[dict[str, str | None], Comparison]:
             stamps = _stamps_of(set(patient.keys) - {key})
-            return stamps, stored_comparison(patient, {key: latest and summary_of(latest)})
+            return stamps, stored_comparison(patient, {key: summary_of(latest) if latest else None})
 
         def done(found: tuple[dict[str, str | None], Comparison]) -> None:
             self._stamps, self.comparison = found

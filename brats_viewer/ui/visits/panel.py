@@ -81,10 +81,12 @@ class FollowUpPanel(QWidget):
 
     def _show_response(self, comparison: Comparison | None, compared: ComparedVisit | None) -> None:
         """A class that may no longer hold is taken away, not greyed."""
-        follow_up, reasons = self._follow_up, ""
+        follow_up, reasons, baseline, cautions = self._follow_up, "", "", ""
         if comparison and compared:
             headline, standing = words.headline(compared), words.standing(compared)
             reasons = "\n".join(f"• {each}" for each in compared.response.reasons) if compared.response else ""
+            baseline = words.baseline_text(comparison, compared)
+            cautions = "\n".join(self._cautions(comparison, compared))
         else:
             headline, standing = "Waiting for the outline" if follow_up.workspace.is_blank else "Measuring…", ""
         if follow_up.measuring and follow_up.patient and follow_up.measuring in follow_up.patient.keys:
@@ -93,8 +95,8 @@ class FollowUpPanel(QWidget):
         self.headline.setText(headline)
         show_text(self.standing, standing)
         show_text(self.reasons, reasons)
-        show_text(self.baseline, comparison and compared and words.baseline_text(comparison, compared))
-        show_text(self.cautions, comparison and compared and "\n".join(self._cautions(comparison, compared)))
+        show_text(self.baseline, baseline)
+        show_text(self.cautions, cautions)
         self.alike.setVisible(bool(compared and any(flag.kind is FlagKind.OUTLINE for flag in compared.flags)))
         resection = compared.resection if compared else None
         self.resection.setText("\n".join(words.resection_lines(resection)) if resection else "")
@@ -130,7 +132,7 @@ class FollowUpPanel(QWidget):
         patient = comparison.patient if comparison else None
         by_volume = patient and patient.criteria.method is Method.VOLUME
         measure = "Volume of all lesions" if by_volume else "Sum of the products of all lesions"
-        show_text(self.measure, patient and measure)
+        show_text(self.measure, measure if patient else "")
         treatments = enumerate(patient.treatments if patient else (), 1)
         lines = [f"{number}  {each.date}  {words.treatment_title(each)}" for number, each in treatments]
         self.history.setText("\n".join(lines) or ("No treatment has been entered." if patient else ""))

@@ -12,7 +12,7 @@ from brats_viewer.core.clinical import LONGEST_TEXT
 from brats_viewer.core.errors import InputError
 from brats_viewer.text.response import METHOD_TITLES, MODE_TITLES, STATUS_TITLES, TREATMENT_TITLES
 from brats_viewer.ui.theme import label
-from brats_viewer.ui.visits.forms import Choices, DateField, Form
+from brats_viewer.ui.visits.forms import Choices, DateField, Form, T
 
 _COLUMNS = ("Date", "Dexamethasone,\nmg a day", "Clinical status", "Leptomeningeal\ndisease", "Progression\nproved")
 _PROVED = "Growth lies outside the radiotherapy field or was shown by histology, so it needs no confirmation."
@@ -66,9 +66,9 @@ class RecordDialog(Form):
         self.visits = {visit.key: _VisitRow(visit, is_dated) for visit in patient.visits}
         self.treatments: list[_TreatmentRow] = []
         self.method = Choices(METHOD_TITLES, criteria.method)
-        self.mode = Choices({None: "Tumour type: as proposed", **MODE_TITLES}, criteria.mode)
+        self.mode = Choices(_or_proposed("Tumour type", MODE_TITLES), criteria.mode)
         baselines = {visit.key: f"Baseline: {visit.date}" for visit in patient.visits if is_dated}
-        self.baseline = Choices({None: "Baseline: as proposed", **baselines}, criteria.baseline)
+        self.baseline = Choices(_or_proposed("Baseline", baselines), criteria.baseline)
         self.always_confirm = QCheckBox("Progression always needs confirmation, as under immunotherapy")
         self.always_confirm.setChecked(criteria.always_confirm)
 
@@ -124,3 +124,7 @@ class RecordDialog(Form):
             return replace(patient, visits=visits, treatments=treatments, criteria=kept)
 
         self._store(entered[self._key][0], change)
+
+
+def _or_proposed(what: str, titles: dict[T, str]) -> dict[T | None, str]:
+    return dict([(None, f"{what}: as proposed"), *titles.items()])

@@ -91,8 +91,9 @@ class Timeline(QFrame):
         for button in self.buttons.values():
             button.hide()
             button.deleteLater()
-        self.buttons = {key: QToolButton(checkable=True) for key in keys}
+        self.buttons = {key: QToolButton() for key in keys}
         for place, (key, button) in enumerate(self.buttons.items()):
+            button.setCheckable(True)
             button.setToolTip("Click to open this visit. Right-click to compare with it, or to unlink it.")
             button.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
             button.customContextMenuRequested.connect(partial(self._offer_menu, key))
