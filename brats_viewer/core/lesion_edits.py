@@ -39,7 +39,7 @@ class Footprint:
 
 
 @dataclass(frozen=True)
-class Cut:
+class LesionCut:
     """Parts the lesion under `line`, by the plane that stands upright on that line."""
 
     plane: Plane
@@ -55,7 +55,7 @@ class Regrouping:
     `changes` come in order; each is a cut, or two lesions to be merged. `added` lesions need not be outlined.
     """
 
-    changes: tuple[Cut | tuple[Footprint, Footprint], ...] = ()
+    changes: tuple[LesionCut | tuple[Footprint, Footprint], ...] = ()
     added: tuple[Footprint, ...] = ()
 
 

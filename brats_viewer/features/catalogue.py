@@ -17,7 +17,7 @@ COMPARTMENTS = tuple(part.region for part in TUMOUR_COMPARTMENTS)
 GEOMETRIC_REGIONS = (*COMPARTMENTS, Region.WHOLE, Region.UNENHANCED)
 
 
-class Group(NamedTuple):
+class FeatureGroup(NamedTuple):
     """Features that are computed together. Each one's name is `prefix`, an underscore and its key."""
 
     prefix: str
@@ -31,7 +31,7 @@ class Group(NamedTuple):
 
 
 class Entry(NamedTuple):
-    group: Group
+    group: FeatureGroup
     feature: Feature
 
     @property
@@ -39,26 +39,26 @@ class Entry(NamedTuple):
         return f"{self.group.title}: {self.feature.title}"
 
 
-def _groups() -> Iterator[Group]:
+def _groups() -> Iterator[FeatureGroup]:
     for region in COMPARTMENTS:
-        yield Group(f"{region.code}_original_shape", f"{region.title}, shape", region, definitions.SHAPE)
-    yield Group("rim", "Enhancing rim", Region.ENHANCING, definitions.RIM)
-    yield Group("ratio", "Volume ratios", Region.WHOLE, definitions.RATIOS)
-    yield Group("core", "Multifocality", Region.CORE, definitions.FOCI)
-    yield Group("atlas", "Atlas regions", Region.ENHANCING, definitions.ATLAS)
+        yield FeatureGroup(f"{region.code}_original_shape", f"{region.title}, shape", region, definitions.SHAPE)
+    yield FeatureGroup("rim", "Enhancing rim", Region.ENHANCING, definitions.RIM)
+    yield FeatureGroup("ratio", "Volume ratios", Region.WHOLE, definitions.RATIOS)
+    yield FeatureGroup("core", "Multifocality", Region.CORE, definitions.FOCI)
+    yield FeatureGroup("atlas", "Atlas regions", Region.ENHANCING, definitions.ATLAS)
     for region in GEOMETRIC_REGIONS:
-        yield Group(f"{region.code}_geometry", f"{region.title}, geometry", region, definitions.GEOMETRY)
-    yield Group("ncr_fractal", "Necrosis, fractal", Region.NECROSIS, definitions.FRACTAL)
+        yield FeatureGroup(f"{region.code}_geometry", f"{region.title}, geometry", region, definitions.GEOMETRY)
+    yield FeatureGroup("ncr_fractal", "Necrosis, fractal", Region.NECROSIS, definitions.FRACTAL)
     for scan in Sequence:
         title = f"{Region.WHOLE.title}, {scan.title}, histogram"
-        yield Group(f"wt_{scan.value}_histogram", title, Region.WHOLE, definitions.HISTOGRAM, scan)
+        yield FeatureGroup(f"wt_{scan.value}_histogram", title, Region.WHOLE, definitions.HISTOGRAM, scan)
     families = {"firstorder": ("intensity", definitions.FIRST_ORDER), **TEXTURES}
     for region in COMPARTMENTS:
         for scan in Sequence:
             for image in IMAGES:
                 source = f"{region.title}, {scan.title}{' LoG' if image == FILTERED else ''}"
                 for key, (title, features) in families.items():
-                    yield Group(
+                    yield FeatureGroup(
                         f"{region.code}_{scan.value}_{image}_{key}", f"{source}, {title}", region, features, scan
                     )
 

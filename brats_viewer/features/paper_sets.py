@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from brats_viewer.core.labels import Region
-from brats_viewer.features.catalogue import CATALOGUE, FILTERED, Entry, Group
+from brats_viewer.features.catalogue import CATALOGUE, FILTERED, Entry, FeatureGroup
 from brats_viewer.features.definitions import Feature
 
 AGE = "age"
@@ -48,7 +48,8 @@ FEATURE_SETS = {
 }
 
 _AGE_ENTRY = Entry(
-    Group("", "Clinical", Region.WHOLE, ()), Feature(AGE, "Age", "years", "As entered, or from the scans' header")
+    FeatureGroup("", "Clinical", Region.WHOLE, ()),
+    Feature(AGE, "Age", "years", "As entered, or from the scans' header"),
 )
 
 

@@ -15,7 +15,7 @@ from brats_viewer.runtime.worker import Worker
 T = TypeVar("T")
 
 
-class Pool:
+class ProcessPool:
     """`size` helper processes that share the cores. Each keeps what it has loaded; a crash costs one call only."""
 
     def __init__(self, size: int) -> None:
@@ -45,7 +45,7 @@ def in_processes(function: Callable[..., T], tasks: list[tuple], jobs: int) -> I
     if jobs <= 1:
         yield from (function(*task) for task in tasks)
         return
-    with ThreadPoolExecutor(jobs) as threads, closing(Pool(jobs)) as pool:
+    with ThreadPoolExecutor(jobs) as threads, closing(ProcessPool(jobs)) as pool:
         yield from threads.map(lambda task: pool.call(function, *task), tasks)
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from brats_viewer.core.geometry.diameters import Diameters, Line
 from brats_viewer.core.geometry.orientation import Plane
-from brats_viewer.core.lesion_edits import Cut, Extent, Footprint, LesionEdits, LesionNote, Regrouping
+from brats_viewer.core.lesion_edits import Extent, Footprint, LesionCut, LesionEdits, LesionNote, Regrouping
 
 Json = dict[str, Any]
 
@@ -48,16 +48,16 @@ def _decode_line(stored: list[list[float]]) -> Line:
     return (x0, y0), (x1, y1)
 
 
-def _encode_change(change: Cut | tuple[Footprint, Footprint]) -> Json:
-    if not isinstance(change, Cut):
+def _encode_change(change: LesionCut | tuple[Footprint, Footprint]) -> Json:
+    if not isinstance(change, LesionCut):
         return {"merge": list(map(encode_footprint, change))}
     place = {"plane": change.plane.axis, "slice_index": change.slice_index, "line": change.line}
     return {"cut": place | {"extent": change.extent.value}}
 
 
-def _decode_change(stored: Json) -> Cut | tuple[Footprint, Footprint]:
+def _decode_change(stored: Json) -> LesionCut | tuple[Footprint, Footprint]:
     if cut := stored.get("cut"):
-        return Cut(Plane(cut["plane"]), cut["slice_index"], _decode_line(cut["line"]), Extent(cut["extent"]))
+        return LesionCut(Plane(cut["plane"]), cut["slice_index"], _decode_line(cut["line"]), Extent(cut["extent"]))
     first, second = map(decode_footprint, stored["merge"])
     return first, second
 

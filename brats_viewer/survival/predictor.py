@@ -21,7 +21,7 @@ class Fit(NamedTuple):
     weights: Weights
 
 
-class Prediction(NamedTuple):
+class SurvivalPrediction(NamedTuple):
     """`risk` orders the patients more finely than a class does. Only a Cox model has `curves` of its own."""
 
     days: np.ndarray
@@ -75,7 +75,7 @@ class Predictor:
         weights = {name: array for name, array in self.cnn.items() if not name.startswith("dense")}
         return call(remote.convolved, weights, images, progress=no_progress)
 
-    def predict(self, values: np.ndarray, seen: np.ndarray | None = None) -> Prediction:
+    def predict(self, values: np.ndarray, seen: np.ndarray | None = None) -> SurvivalPrediction:
         """`values` is (patients, inputs), and `seen` is from `convolved`: one row of it stands for every patient.
 
         Days are whole, from 1 to `DAYS[-1]`, which stands for anything beyond the follow-up.
@@ -105,27 +105,27 @@ def _activations(weights: Weights, x: np.ndarray) -> list[np.ndarray]:
     return [*outputs[1:], outputs[-1] @ last + last_bias]
 
 
-def _regressed(weights: Weights, standard_days: np.ndarray) -> Prediction:
+def _regressed(weights: Weights, standard_days: np.ndarray) -> SurvivalPrediction:
     mean, deviation = weights["days_scale"]
-    return Prediction(mean + deviation * standard_days.ravel(), -standard_days.ravel())
+    return SurvivalPrediction(mean + deviation * standard_days.ravel(), -standard_days.ravel())
 
 
-def _classified(support: np.ndarray, scores: np.ndarray) -> Prediction:
-    return Prediction(CLASS_DAYS[support.argmax(axis=1)], scores[:, 0] - scores[:, -1])
+def _classified(support: np.ndarray, scores: np.ndarray) -> SurvivalPrediction:
+    return SurvivalPrediction(CLASS_DAYS[support.argmax(axis=1)], scores[:, 0] - scores[:, -1])
 
 
-def _cox(weights: Weights, x: np.ndarray) -> Prediction:
+def _cox(weights: Weights, x: np.ndarray) -> SurvivalPrediction:
     risk = x @ weights["coefficients"]
     curves = np.exp(-np.outer(np.exp(risk), weights["baseline_hazard"]))
-    return Prediction(np.nan_to_num(days_until(curves, 0.5), nan=DAYS[-1]), risk, curves)
+    return SurvivalPrediction(np.nan_to_num(days_until(curves, 0.5), nan=DAYS[-1]), risk, curves)
 
 
-def _dense(weights: Weights, x: np.ndarray) -> Prediction:
+def _dense(weights: Weights, x: np.ndarray) -> SurvivalPrediction:
     """A linear regression is a network without a hidden layer."""
     return _regressed(weights, _activations(weights, x)[-1])
 
 
-def _vote(weights: Weights, x: np.ndarray) -> Prediction:
+def _vote(weights: Weights, x: np.ndarray) -> SurvivalPrediction:
     """One-versus-rest linear classifiers, (members, classes, inputs). The mean score settles a tied vote."""
     scores = np.tensordot(x, weights["coefficients"], (1, 2)) + weights["intercepts"]
     votes = np.eye(len(CLASSES))[scores.argmax(axis=2)].sum(axis=1)
@@ -133,13 +133,13 @@ def _vote(weights: Weights, x: np.ndarray) -> Prediction:
     return _classified(np.where(votes == votes.max(axis=1, keepdims=True), mean, -np.inf), mean)
 
 
-def _kernel(weights: Weights, x: np.ndarray) -> Prediction:
+def _kernel(weights: Weights, x: np.ndarray) -> SurvivalPrediction:
     support = weights["support"]
     distances = np.square(x).sum(axis=1)[:, None] - 2 * x @ support.T + np.square(support).sum(axis=1)
     return _regressed(weights, np.exp(-weights["gamma"] * distances) @ weights["dual"] + weights["intercept"])
 
 
-def _forest(weights: Weights, x: np.ndarray) -> Prediction:
+def _forest(weights: Weights, x: np.ndarray) -> SurvivalPrediction:
     """All trees' nodes lie end to end, and a leaf is its own child."""
     x, rows = x.astype(np.float32), np.arange(len(x))[:, None]  # scikit-learn's trees compare in single precision
     nodes = np.tile(weights["roots"], (len(x), 1))
@@ -150,7 +150,7 @@ def _forest(weights: Weights, x: np.ndarray) -> Prediction:
     return _regressed(weights, mean) if mean.shape[1] == 1 else _classified(mean, mean)
 
 
-_KINDS: dict[str, Callable[[Weights, np.ndarray], Prediction]] = {
+_KINDS: dict[str, Callable[[Weights, np.ndarray], SurvivalPrediction]] = {
     "cox": _cox,
     "dense": _dense,
     "vote": _vote,

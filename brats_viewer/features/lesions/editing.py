@@ -9,7 +9,7 @@ import numpy as np
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.geometry.diameters import SHORTEST_MM, Diameters, Line, in_plane, in_volume
 from brats_viewer.core.geometry.orientation import Plane
-from brats_viewer.core.lesion_edits import Cut, Extent, Footprint, LesionEdits
+from brats_viewer.core.lesion_edits import Extent, Footprint, LesionCut, LesionEdits
 from brats_viewer.features.lesions.findings import MOST_TARGETS, SPECK_VOXELS, Findings, Lesion
 
 _STEP_MM = 0.25
@@ -66,7 +66,7 @@ def with_split(edits: LesionEdits, lesion: Lesion, plane: Plane, slice_index: in
     crosses = any(tuple(point) in section for point in np.rint(np.linspace(*line, 50)).tolist())
     if not crosses or min(beyond, lesion.voxels.shape[1] - beyond) <= SPECK_VOXELS:
         raise InputError(f"That line does not divide lesion {lesion.id}. Drag right across it.")
-    return _regrouped(edits, Cut(plane, slice_index, line, lesion.leading_extent), lesion)
+    return _regrouped(edits, LesionCut(plane, slice_index, line, lesion.leading_extent), lesion)
 
 
 def with_merge(edits: LesionEdits, first: Lesion, second: Lesion) -> LesionEdits:
@@ -87,7 +87,7 @@ def with_target(edits: LesionEdits, findings: Findings, lesion: Lesion, is_targe
     return edits.noting(lesion.id, target=is_target)
 
 
-def _regrouped(edits: LesionEdits, change: Cut | tuple[Footprint, Footprint], *lesions: Lesion) -> LesionEdits:
+def _regrouped(edits: LesionEdits, change: LesionCut | tuple[Footprint, Footprint], *lesions: Lesion) -> LesionEdits:
     """Lines that were drawn on the lesions as they were no longer measure them."""
     edits = without_lines(edits, lesions)
     return replace(edits, regrouping=replace(edits.regrouping, changes=(*edits.regrouping.changes, change)))

@@ -7,7 +7,7 @@ import numpy as np
 
 from brats_viewer.core.geometry.boxes import Voxel
 from brats_viewer.core.geometry.diameters import in_volume
-from brats_viewer.core.lesion_edits import Cut, Extent, Footprint
+from brats_viewer.core.lesion_edits import Extent, Footprint, LesionCut
 
 _ONLY_IN_ITS_OEDEMA = 1e-3  # so that it counts only where nothing else matches
 
@@ -32,9 +32,9 @@ class Parts:
         counts[0] = 0
         return int(counts.argmax())
 
-    def regroup(self, change: Cut | tuple[Footprint, Footprint]) -> None:
+    def regroup(self, change: LesionCut | tuple[Footprint, Footprint]) -> None:
         """In place. A change whose lesions are gone does nothing."""
-        if isinstance(change, Cut):
+        if isinstance(change, LesionCut):
             self._split(change)
             return
         for numbers in (self.cores, self.masses):
@@ -42,7 +42,7 @@ class Parts:
             if kept and gone:
                 numbers[numbers == gone] = kept
 
-    def _split(self, cut: Cut) -> None:
+    def _split(self, cut: LesionCut) -> None:
         start, end = (np.array(in_volume(point, cut.plane, cut.slice_index)) for point in cut.line)
         numbers = self.masses if cut.extent is Extent.FLAIR else self.cores
         if number := self.number_under(numbers, np.rint(np.linspace(start, end, 50)).astype(int)):
@@ -57,7 +57,7 @@ class Parts:
 
 
 @dataclass(frozen=True)
-class Candidate:
+class LesionCandidate:
     """A lesion without an id. `core` and `mass` are its numbers in `Parts`, or 0; `size` counts its voxels."""
 
     core: int
@@ -66,11 +66,11 @@ class Candidate:
     is_whole_mass: bool = False
     owns_mass: bool = False
 
-    def owning_mass(self) -> "Candidate":
+    def owning_mass(self) -> "LesionCandidate":
         return replace(self, owns_mass=True)
 
 
-def lasting_ids(candidates: list[Candidate], parts: Parts, known: Iterable[Footprint]) -> list[int]:
+def lasting_ids(candidates: list[LesionCandidate], parts: Parts, known: Iterable[Footprint]) -> list[int]:
     """Each takes the id of the known lesion that it overlaps best; the others get new ones, in their order."""
     matches, highest = [], 0
     for footprint in known:

@@ -11,7 +11,7 @@ from brats_viewer.core.labels import Compartment, Region
 from brats_viewer.core.lesion_edits import Extent, Footprint, Regrouping
 from brats_viewer.features.atlas.location import Location, locate
 from brats_viewer.features.lesions.findings import SPECK_VOXELS, Findings, Lesion
-from brats_viewer.features.lesions.identity import Candidate, Parts, lasting_ids
+from brats_viewer.features.lesions.identity import LesionCandidate, Parts, lasting_ids
 from brats_viewer.features.lesions.nodules import find_nodules
 from brats_viewer.features.lesions.rano import Slicing, enhancing_size, flair_size, thick_part
 
@@ -48,7 +48,7 @@ def find_lesions(labels: np.ndarray, origin: np.ndarray, context: Context) -> Fi
     sizes = np.bincount(parts.masses[parts.masses > 0])
     may_hide_core = context.no_enhancement_ml is None and sizes.max(initial=0) > _LEAST_CORELESS_VOXELS
     least_coreless = _LEAST_CORELESS_VOXELS if cores_by_mass or may_hide_core else SPECK_VOXELS
-    found: list[tuple[Candidate, Lesion]] = []
+    found: list[tuple[LesionCandidate, Lesion]] = []
     for mass in np.argsort(-sizes, kind="stable").tolist():
         if mass in cores_by_mass or sizes[mass] > least_coreless:
             found += _lesions_in_mass(mass, cores_by_mass.get(mass, []), parts, labels, context)
@@ -93,7 +93,7 @@ def _cores_by_mass(parts: Parts) -> tuple[dict[int, list[int]], int]:
 
 def _lesions_in_mass(
     mass: int, cores: list[int], parts: Parts, labels: np.ndarray, context: Context
-) -> list[tuple[Candidate, Lesion]]:
+) -> list[tuple[LesionCandidate, Lesion]]:
     """One for each core. A mass that hardly enhances is one lesion, but for any further enhancing foci."""
     box, region = _cropped(parts.masses == mass)
     voxels, slicing = _voxels(region, box, parts), context.slicing.get(Extent.FLAIR)
@@ -106,7 +106,9 @@ def _lesions_in_mass(
     enhancing_ml = sum(lesion.enhancing_ml or 0 for lesion in lesions)
     is_small_share = enhancing_ml < _HARDLY_ENHANCING_SHARE * whole.volume_ml
     hardly_enhances = is_small_share and not any(lesion.measurable or lesion.is_rim for lesion in lesions)
-    pairs = [(Candidate(core, mass, each.voxels.shape[1]), each) for core, each in zip(cores, lesions, strict=True)]
+    pairs = [
+        (LesionCandidate(core, mass, each.voxels.shape[1]), each) for core, each in zip(cores, lesions, strict=True)
+    ]
     if cores and not (slicing and hardly_enhances):
         pairs[0] = (pairs[0][0].owning_mass(), pairs[0][1])
         return pairs
@@ -115,7 +117,7 @@ def _lesions_in_mass(
     if pairs:
         core_ml = sum(lesion.volume_ml for lesion in lesions) - sum(lesion.volume_ml for _, lesion in foci)
         whole = replace(pairs[0][1], volume_ml=round(core_ml, 3), voxels=voxels, hardly_enhances=True)
-    main = Candidate(0, mass, size, is_whole_mass=True, owns_mass=True)
+    main = LesionCandidate(0, mass, size, is_whole_mass=True, owns_mass=True)
     return [(main, replace(whole, location=context.locate(voxels))), *foci]
 
 

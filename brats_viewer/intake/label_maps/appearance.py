@@ -15,7 +15,7 @@ _NEIGHBOURS = 2 * np.vstack([np.eye(3, dtype=int), -np.eye(3, dtype=int)])
 
 
 @dataclass(frozen=True)
-class Appearance:
+class ValueAppearance:
     """Levels are medians, in deviations above the rest of the brain; None where the sequence is missing.
 
     `enhancement` is the mean of the level on the T1c and of its rise from the T1. The two shares are of the voxels
@@ -32,7 +32,7 @@ class Appearance:
     exposure: float
 
 
-def appearances(values: np.ndarray, study: Study) -> dict[int, Appearance]:
+def appearances(values: np.ndarray, study: Study) -> dict[int, ValueAppearance]:
     """By each value other than 0 in `values`, which lie on the study's grid. Measured on a sample of the voxels."""
     box = bounding_box(values)
     if box is None:
@@ -50,7 +50,7 @@ def appearances(values: np.ndarray, study: Study) -> dict[int, Appearance]:
             for sequence, (median, deviation) in scales.items()
         }
         enhancement = _enhancement(levels)
-        found[value] = Appearance(
+        found[value] = ValueAppearance(
             volume_ml=places.size / 1000,
             t2=_median(levels.get(Sequence.T2)),
             flair=_median(levels.get(Sequence.FLAIR)),

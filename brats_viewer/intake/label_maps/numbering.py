@@ -1,6 +1,6 @@
 """Names and headers propose a numbering, and the images confirm it.
 
-The thresholds were set on the training pack. Levels are those of `Appearance`.
+The thresholds were set on the training pack. Levels are those of `ValueAppearance`.
 """
 
 import re
@@ -11,9 +11,9 @@ from typing import NamedTuple
 from brats_viewer.core.label_schemes import SCHEMES, LabelScheme
 from brats_viewer.core.labels import TRACE_ENHANCEMENT_ML, TUMOUR_COMPARTMENTS, Compartment
 from brats_viewer.intake.identify.naming import POST_TREATMENT_ID
-from brats_viewer.intake.label_maps.appearance import Appearance
+from brats_viewer.intake.label_maps.appearance import ValueAppearance
 
-Looks = Mapping[int, Appearance]
+Looks = Mapping[int, ValueAppearance]
 Labels = Mapping[int, int]
 """The program's label for each of a file's values."""
 
@@ -111,7 +111,7 @@ def lacks_its_enhancement(looks: Looks) -> bool:
     return any(look.enhancing_share > _NOTABLE_SHARE for look in looks.values())
 
 
-def in_words(look: Appearance | None, alone: bool) -> str:
+def in_words(look: ValueAppearance | None, alone: bool) -> str:
     """For the user who is asked about a value, which may be `alone` in its file."""
     if look is None:
         return "outside the scans, or covered by other segments"
@@ -213,5 +213,5 @@ def _against_oedema(values: dict[Compartment, list[int]], looks: Looks) -> Itera
                 yield f"the value {value} lies outermost, as oedema would"
 
 
-def _is_fluid(look: Appearance) -> bool:
+def _is_fluid(look: ValueAppearance) -> bool:
     return look.flair is not None and look.flair < _FLUID_ON_FLAIR and (look.t2 is None or look.t2 > 0)

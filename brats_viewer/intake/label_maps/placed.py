@@ -11,7 +11,7 @@ from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.labels import Compartment
 from brats_viewer.core.study import Study
 from brats_viewer.intake.formats.qform import placed_with_scans
-from brats_viewer.intake.label_maps.appearance import Appearance, appearances
+from brats_viewer.intake.label_maps.appearance import ValueAppearance, appearances
 from brats_viewer.intake.label_maps.label_file import LabelFile, check_count
 
 
@@ -40,7 +40,7 @@ class PlacedMap:
         self.values = sorted(self.volumes_ml)
 
     @cached_property
-    def looks(self) -> dict[int, Appearance]:
+    def looks(self) -> dict[int, ValueAppearance]:
         """Of each value that shows on the grid."""
         return appearances(self._painted({value: value for value in self._largest_first()}), self._study)
 

@@ -14,7 +14,7 @@ from brats_viewer.workflows.follow_up_entries import parse_day
 T = TypeVar("T")
 
 
-class Form(QDialog):
+class FormDialog(QDialog):
     """It stays open, with the reason, while `apply` raises an `InputError`. Return alone confirms nothing."""
 
     def __init__(self, parent: QWidget, title: str, verb: str) -> None:

@@ -8,13 +8,13 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 from brats_viewer.case.patient import Patient
 from brats_viewer.core.errors import InputError
 from brats_viewer.ui.theme import label
-from brats_viewer.ui.visits.forms import DateField, Form
+from brats_viewer.ui.visits.forms import DateField, FormDialog
 from brats_viewer.workflows.linking import Candidate
 
 Confirmed = list[tuple[Candidate, datetime.date]]
 
 
-class LinkDialog(Form):
+class LinkDialog(FormDialog):
     """`own` is the open study, of the `patient` if it has a record. `link` gets its date and the confirmed visits."""
 
     def __init__(

@@ -20,7 +20,7 @@ from brats_viewer.ui.visits.follow_up import FollowUp
 
 
 @dataclass(frozen=True, eq=False)
-class Pictures:
+class PriorPictures:
     """A prior on the open visit's grid. `labels` are None without an outline. Sequences arrive one after another."""
 
     aligned: AlignedPrior
@@ -44,7 +44,7 @@ class Prior(QObject):
     def __init__(self, desk: Desk, follow_up: FollowUp) -> None:
         super().__init__(follow_up)
         self.visit: Visit | None = None
-        self.pictures: Pictures | None = None
+        self.pictures: PriorPictures | None = None
         self.problem = ""
         self.is_flickered = self.shows_outline = self.shows_change_map = False
         self._desk, self._follow_up = desk, follow_up
@@ -133,19 +133,19 @@ class Prior(QObject):
         if case and self.visit and follow_up.patient:
             key, transform = self.visit.key, follow_up.patient.transform(self.visit.key, follow_up.key)
 
-            def work(progress: Progress) -> Pictures:
+            def work(progress: Progress) -> PriorPictures:
                 other = follow_up.case_of(key, progress)
                 progress("Aligning", 0.0)
                 follow_up.keep(follow_up.key, case.study)
                 follow_up.keep(key, other.study)
                 aligned = AlignedPrior(other.study, case.study, transform)
                 labels = None if other.mask.is_blank else aligned.labels(other.mask.labels)
-                return self._with_next_sequence(Pictures(aligned, labels, {}, {}), progress)
+                return self._with_next_sequence(PriorPictures(aligned, labels, {}, {}), progress)
 
             self._job = self._desk.workspace.jobs.start(work, self._accept, self._fail)
         self.changed.emit()
 
-    def _with_next_sequence(self, pictures: Pictures, progress: Progress) -> Pictures:
+    def _with_next_sequence(self, pictures: PriorPictures, progress: Progress) -> PriorPictures:
         """The one in view comes first."""
         progress("Aligning", 0.5)
         aligned, wanted = pictures.aligned, self._desk.view.now.channel
@@ -156,7 +156,7 @@ class Prior(QObject):
         matched = {title: replace(each, window=own.get(title, each).window) for title, each in channels.items()}
         return replace(pictures, scans=scans, channels=matched | pictures.channels)
 
-    def _accept(self, pictures: Pictures) -> None:
+    def _accept(self, pictures: PriorPictures) -> None:
         self.pictures, self._job = pictures, None
         if pictures.missing:
             work = partial(self._with_next_sequence, pictures)

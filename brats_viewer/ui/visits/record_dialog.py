@@ -12,7 +12,7 @@ from brats_viewer.core.clinical import LONGEST_TEXT
 from brats_viewer.core.errors import InputError
 from brats_viewer.text.response import METHOD_TITLES, MODE_TITLES, STATUS_TITLES, TREATMENT_TITLES
 from brats_viewer.ui.theme import label
-from brats_viewer.ui.visits.forms import Choices, DateField, Form, T
+from brats_viewer.ui.visits.forms import Choices, DateField, FormDialog, T
 
 _COLUMNS = ("Date", "Dexamethasone,\nmg a day", "Clinical status", "Leptomeningeal\ndisease", "Progression\nproved")
 _PROVED = "Growth lies outside the radiotherapy field or was shown by histology, so it needs no confirmation."
@@ -47,7 +47,7 @@ class _TreatmentRow(NamedTuple):
     name: QLineEdit
 
 
-class RecordDialog(Form):
+class RecordDialog(FormDialog):
     """Of the `patient` whose visit `key` is open; unless `is_dated`, that visit's date is yet to be entered.
 
     `store` gets the open visit's date, and the change to make to the record.

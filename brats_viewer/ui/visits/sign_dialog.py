@@ -8,10 +8,10 @@ from brats_viewer.text.response import CLASS_TITLES, class_title
 from brats_viewer.ui.settings import Settings
 from brats_viewer.ui.theme import label
 from brats_viewer.ui.visits.follow_up import FollowUp
-from brats_viewer.ui.visits.forms import Choices, Form
+from brats_viewer.ui.visits.forms import Choices, FormDialog
 
 
-class SignDialog(Form):
+class SignDialog(FormDialog):
     def __init__(self, parent: QWidget, follow_up: FollowUp, seen: ComparedVisit, settings: Settings) -> None:
         super().__init__(parent, f"Response on {seen.visit.date}", "Sign")
         assert seen.response is not None

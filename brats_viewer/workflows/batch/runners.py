@@ -6,7 +6,7 @@ from functools import partial
 from brats_viewer.core.errors import InputError
 from brats_viewer.runtime.cores import usable_cores
 from brats_viewer.runtime.memory import memory_gb
-from brats_viewer.runtime.pool import Pool
+from brats_viewer.runtime.pool import ProcessPool
 from brats_viewer.store.catalogue import StoredCase
 from brats_viewer.workflows.batch.task import Task, TaskOutcome
 
@@ -29,7 +29,7 @@ class LocalRunner:
 
     def __init__(self, jobs: int | None) -> None:
         self.slots = jobs or max(min(usable_cores(), int(memory_gb() / _GB_PER_JOB), _MOST_DEFAULT_JOBS), 1)
-        self._pool = Pool(self.slots)
+        self._pool = ProcessPool(self.slots)
 
     def analyse(self, task: Task) -> TaskOutcome:
         return self._pool.call(analyse_here, task)
