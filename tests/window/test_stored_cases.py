@@ -1,9 +1,12 @@
+import shutil
 from dataclasses import replace
+from pathlib import Path
 from threading import Event
 
 import brats_viewer as bv
 from brats_viewer.store.catalogue import stored_cases
 from brats_viewer.ui import workspace as workspace_module
+from brats_viewer.ui.settings import Settings
 from brats_viewer.ui.worklist import prefetch
 from tests.patients import write_patient
 
@@ -41,3 +44,10 @@ def test_a_patient_read_ahead_is_neither_recent_nor_restored(driver, tmp_path, m
     driver.window.close_patient()
     driver.window.opener.open_stored(*stored_cases())
     driver.wait(lambda: "The stored case was restored." in told)
+
+
+def test_the_settings_of_0_2_0(open_window, home):
+    shutil.copytree(Path(__file__).parents[1] / "stored_formats" / "0.2.0", home)
+    view = open_window().desk.view.now
+    assert (view.brush_mm, view.opacity, view.outline_only, view.layout.value) == (9, 0.7, True, "volume")
+    assert Settings().text("reader") == "Old Reader"
