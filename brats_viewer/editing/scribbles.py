@@ -28,7 +28,8 @@ _LONGEST_MM = 60
 _NOISE = 0.3
 _MODEL_SHARE = 0.65
 _SMOOTHING_MM = 1.2
-_EDGE_PULL, _EDGE_WINDOW_MM, _FAINT_EDGE = 0.4, 9, 0.3
+_EDGE_PULL, _EDGE_WINDOW_MM = 0.4, 9
+_FAINT_EDGE, _SHARP_EDGE = 0.3, 4.0  # squared differences between the looks of its two sides
 _SAMPLE_MM, _MOST_SAMPLES = 5, 400
 _CHUNK = 2048
 _REGIONS = (*NESTED_REGIONS, Region.CAVITY)
@@ -179,7 +180,8 @@ def _cut_at_edges(scores: np.ndarray, influence: np.ndarray, looks: list[np.ndar
         inner, outer = within / share, (local_mean(look[box]) - within) / (1 - share)
         leaning += (inner - outer) * (2 * look[box][near] - inner - outer)
         contrast += (inner - outer) ** 2
-    pull = _EDGE_PULL * np.minimum(influence[box][near] / 0.3, 1)
+    # The sharper the edge, the less its voxels look like a scribble, and the harder they have to be pulled.
+    pull = _EDGE_PULL * np.minimum(influence[box][near] / 0.3, 1) * np.sqrt(np.maximum(contrast / _SHARP_EDGE, 1))
     here[near] = scores[box][near] + pull * (leaning / contrast).clip(-1, 1) > 0
     return inside
 
