@@ -1,6 +1,9 @@
 import json
+import shutil
+import subprocess
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -21,8 +24,11 @@ from brats_viewer.segmentation.labelling import to_labels
 from brats_viewer.segmentation.models.library import find_card
 from brats_viewer.segmentation.prediction import Prediction
 from brats_viewer.segmentation.uncertainty import find_uncertainty
+from brats_viewer.training.segmentation.pack import read_packed
 from brats_viewer.training.segmentation.patients import cohort_patients
 from tests.patients import dice_by_region, pdf_pages, read, save
+
+UNET_OF_0_2_0 = "9cef13fac979d350a607eeb5449c0bb582a97755"  # its file's object in git
 
 
 def labelled(probabilities):
@@ -46,7 +52,20 @@ def test_dice_on_real_patients_is_the_cards(real_data, tmp_path):
         )
     assert len(scores) == 7
     assert flagged <= 1
+    assert np.mean(scores, axis=0) == pytest.approx(find_card("unet").mean_dice, abs=0.002)
     assert (np.mean(scores, axis=0) >= [0.913, 0.737, 0.816]).all()
+
+
+def test_the_outline_that_ran_into_the_ventricles_is_flagged(real_data, tmp_path):
+    command = ["git", "-C", Path(__file__).parent, "cat-file", "blob", UNET_OF_0_2_0]
+    if not shutil.which("git") or (old := subprocess.run(command, capture_output=True, check=False)).returncode:
+        pytest.skip("release 0.2.0's weights are in the repository's history, which is not here")
+    (tmp_path / "old.safetensors").write_bytes(old.stdout)
+    assert main(["models", "import", str(tmp_path / "old.safetensors")]) == 0
+    study, _ = read_packed(real_data / "training-pack" / "BraTS-SSA-00096-000.npz")
+    too_large, in_fluid = segment(study, SegmentationOptions("old")).doubts
+    assert "of the brain" in too_large
+    assert "ventricles" in in_fluid
 
 
 def test_the_phantoms_tumour_is_found(phantom):

@@ -158,6 +158,13 @@ def test_regions_that_are_absent():
     assert score_regions(oedema, nothing)["whole"] == (0, MISSED_MM, None, 1 - 27 / 729, 0, 374)
 
 
+def test_a_perfect_mask_in_nnu_nets_numbering_scores_one(cohort, tmp_path):
+    save(tmp_path / "p0.nii.gz", np.array([0, 2, 1, 0, 3], np.uint8)[read(cohort / "p0" / "case_seg.nii.gz")])
+    assert run("evaluate", cohort, "--predictions", tmp_path, "--out", tmp_path / "scores.csv") == 0
+    row = next(csv.DictReader((tmp_path / "scores.csv").read_text().splitlines()))
+    assert [float(row[f"dice_{region}"]) for region in ("whole", "core", "enhancing")] == [1, 1, 1]
+
+
 def test_evaluate_scores_masks_from_elsewhere(cohort, tmp_path, capsys):
     reference = read(cohort / "p0" / "case_seg.nii.gz")
     save(tmp_path / "p0.nii.gz", reference)
