@@ -179,6 +179,7 @@ class Dimse:
 
         def on_open(event: evt.Event) -> None:
             tune_socket(event, server.timeout_s)
+            _keep_answers_for_the_asker(event.assoc)
             opened.set()
             with self._lock:
                 self._under_way.add(event.assoc)
@@ -261,6 +262,12 @@ class Dimse:
             details = [f"status {status.Status:04X}", one_line(status.get("ErrorComment") or cause)]
             raise Refused(f"{server} refused {request} ({', '.join(filter(None, details))}).")
         return category
+
+
+def _keep_answers_for_the_asker(association: Association) -> None:
+    """pynetdicom pauses its own polling during a request, but on a busy computer a last poll can take the answer."""
+    get_msg = association.dimse.get_msg
+    association.dimse.get_msg = lambda block=False: get_msg(block) if block else (None, None)  # type: ignore[method-assign]
 
 
 def _identifier(level: Level, values: Mapping[str, str]) -> Dataset:

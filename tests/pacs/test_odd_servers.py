@@ -4,7 +4,9 @@ import json
 import socket
 import sys
 import threading
+import time
 from contextlib import contextmanager
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from io import BytesIO
 from urllib.parse import parse_qs, urlsplit
@@ -13,6 +15,7 @@ import pytest
 from pydicom import Dataset, config
 from pydicom.uid import EncapsulatedPDFStorage, ExplicitVRLittleEndian, MRImageStorage
 from pynetdicom import AE, evt
+from pynetdicom.dimse import DIMSEServiceProvider
 from pynetdicom.sop_class import StudyRootQueryRetrieveInformationModelFind as FIND
 from pynetdicom.sop_class import StudyRootQueryRetrieveInformationModelGet as GET
 from pynetdicom.sop_class import StudyRootQueryRetrieveInformationModelMove as MOVE
@@ -219,6 +222,21 @@ def test_each_refusal_is_reported_and_stops_no_other_object():
     assert "does not offer storing this kind of object (Encapsulated PDF" in receipt.failures[objects[0]]
     assert "A700, out of resources" in receipt.failures[objects[2]]
     assert [bool(sent.failure) for sent in all_sent()].count(True) == 2
+
+
+def test_an_answer_is_not_lost_on_a_busy_computer(monkeypatch):
+    send_msg = DIMSEServiceProvider.send_msg
+
+    def send_and_lose_the_core(self, *arguments):
+        send_msg(self, *arguments)
+        if self.assoc.is_requestor:
+            self.assoc._reactor_checkpoint.set()  # as when pynetdicom's loop had woken just before it was paused
+            time.sleep(0.3)
+
+    monkeypatch.setattr(DIMSEServiceProvider, "send_msg", send_and_lose_the_core)
+    with dimse_server((evt.EVT_C_STORE, lambda event: 0)) as server:
+        receipt = send(replace(server, timeout_s=5), [Outgoing.of(tiny_series(1)[0])])
+    assert receipt.stored and not receipt.failures
 
 
 def test_a_partial_store_by_dicomweb_is_a_failure():

@@ -80,7 +80,8 @@ def _description(kind: ObjectKind, results: Results, version: int) -> str:
 def _set_time(made: Dataset, time: datetime) -> None:
     for start in _TIMED:
         if start == "Series" or f"{start}Date" in made:
-            made.update({f"{start}Date": f"{time:%Y%m%d}", f"{start}Time": f"{time:%H%M%S}"})
+            setattr(made, f"{start}Date", f"{time:%Y%m%d}")
+            setattr(made, f"{start}Time", f"{time:%H%M%S}")
 
 
 def _name_predecessors(made: Dataset, kind: ObjectKind, replaces: Sequence[Version]) -> None:

@@ -54,7 +54,8 @@ def new_object(study: Study, class_uid: str, modality: str, syntax: str = Explic
 def item(**attributes: Any) -> Dataset:
     """An item of a sequence, with `attributes` by their DICOM keywords."""
     made = Dataset()
-    made.update(attributes)
+    for keyword, value in attributes.items():
+        setattr(made, keyword, value)
     return made
 
 

@@ -47,7 +47,7 @@ def structured_report(
         sections.append(_container(codes.DERIVED_MEASUREMENTS, derived))
 
     sign_off = results.snapshot.sign_off if results.numbers_are_signed else None
-    reader = sign_off and _one_value(sign_off.reader).replace("^", " ").replace("=", " ") + "^"
+    reader = _one_value(sign_off.reader).replace("^", " ").replace("=", " ") + "^" if sign_off else None
     made = (hd.sr.Comprehensive3DSR if in_3d else hd.sr.ComprehensiveSR)(
         [*images, *([segmentation] if segmentation else [])],
         content,
