@@ -46,7 +46,7 @@ class AcquiredSeries:
 
     def has_values(self, voxels: np.ndarray) -> np.ndarray:
         """For each of (n, 3) indices, whether it is of a voxel with a number."""
-        found = ((voxels >= 0) & (voxels < self.array.shape)).all(axis=1)
+        found = np.asarray(((voxels >= 0) & (voxels < self.array.shape)).all(axis=1))
         if self.undefined is not None:
             found[found] = ~self.undefined[tuple(voxels[found].T)]
         return found

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from brats_viewer.case.patient import Patient
 from brats_viewer.core.errors import InputError
-from brats_viewer.core.study import Study
+from brats_viewer.core.study import Study, StudyNumber
 from brats_viewer.intake.identify.assign import Choice, UnsureOfSequences
 from brats_viewer.intake.identify.naming import person_in_id
 from brats_viewer.intake.study import FailedAlignment
@@ -87,7 +87,7 @@ def offered_visits(study: Study, progress: Progress, call: Caller) -> list[Candi
     """
     own = patient_of(find_case(study).key)
     taken_dates = {visit.date for visit in own.visits} if own else set(filter(None, [date_of(study)]))
-    taken_places = {(study.folder, study.number)}
+    taken_places: set[tuple[Path | None, StudyNumber]] = {(study.folder, study.number)}
     taken_places |= {
         (case.folder, case.study_number) for key in (own.keys if own else ()) for case in stored_cases(key)
     }

@@ -32,7 +32,7 @@ def predict(network: Any, settings: InferenceSettings, inputs: Inputs, advance: 
     fine, coarse = network.begin(images[None])
     advance(0.5)
     suspect = (as_numpy(sigmoid_(network.coarse_head(coarse)[0])) > search["suspect"]).any(axis=0)
-    cells = bounding_box(suspect)
+    cells = bounding_box(np.asarray(suspect))
     if cells is None:
         return Found.everywhere(zeros_beside(images, (len(settings.outputs), 0, 0, 0)))
     cells = grown(cells, round(search["margin_mm"]) // COARSE_MM, suspect.shape)
