@@ -93,17 +93,18 @@ def opening(servers: dict[str, Server], folder: Path, scratch: Path) -> None:
         pacs.search("", patient_id=PATIENT_ID)
         pacs.open()
 
-    for server in (None, *servers.values(), None):
+    times: dict[str, list[float]] = {}
+    for server in (None, *servers.values()) * REPEATS:
         driver.window.close_patient()
         os.environ["BRATS_VIEWER_HOME"] = mkdtemp(dir=scratch)
         if server:
             add_server(server)
             pacs.start("pacs_open")
-        print(
-            f"  open from {server.protocol if server else 'the folder':<18}{seconds(choose if server else drop):6.2f} s"
-        )
+        times.setdefault(server.protocol if server else "the folder", []).append(seconds(choose if server else drop))
         driver.settle()
     driver.close()
+    for source, taken in times.items():
+        print(f"  open from {source:<18}{statistics.median(taken):6.2f} s ({min(taken):.2f} to {max(taken):.2f})")
 
 
 def searching(orthanc: Orthanc) -> None:
