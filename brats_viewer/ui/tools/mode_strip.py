@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QSlider, QToolButton, QWidget
 
 from brats_viewer.editing.threshold import GreyRange
+from brats_viewer.render.channels import Channel
 from brats_viewer.text.slices import grey_value
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.theme import label
@@ -14,7 +15,7 @@ from brats_viewer.ui.tools.modes import MODES, button_of
 from brats_viewer.ui.tools.scribbles import Scribbles
 from brats_viewer.ui.tools.threshold import ThresholdBrush
 
-_STEPS = 300
+SLIDER_STEPS = 300
 
 
 class ModeStrip(QWidget):
@@ -38,7 +39,7 @@ class ModeStrip(QWidget):
             widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the keys stay with the images
         row.addStretch(1)
         for slider in (self.low, self.high):
-            slider.setMaximum(_STEPS)
+            slider.setMaximum(SLIDER_STEPS)
             slider.actionTriggered.connect(lambda _, slider=slider: self._set_range(slider))
         for button in (self.usual, self.other):
             button.setCheckable(True)
@@ -78,23 +79,28 @@ class ModeStrip(QWidget):
         elif isinstance(tool, ThresholdBrush):
             grey_range = tool.range_of(view.channel)
             for slider, value in zip((self.low, self.high), grey_range, strict=True):
-                slider.setValue(round(np.interp(value, self._span(), (0, _STEPS))))
+                slider.setValue(round(np.interp(value, self._span(), (0, SLIDER_STEPS))))
             self._range.setText(f"{view.channel} {_in_words(grey_range)}")
 
     def _span(self) -> tuple[float, float]:
-        black, white = self._desk.workspace.channels[self._desk.view.now.channel].window
-        return black, white + (white - black) / 4
+        return slider_span(self._desk.workspace.channels[self._desk.view.now.channel])
 
     def _set_range(self, moved: QSlider) -> None:
         """A slider at its own end sets no limit. One that is moved past the other takes it along."""
         tool, channel, position = self._desk.tool, self._desk.view.now.channel, moved.sliderPosition()
         if isinstance(tool, ThresholdBrush):
-            (low, high), value = tool.range_of(channel), float(np.interp(position, (0, _STEPS), self._span()))
+            (low, high), value = tool.range_of(channel), float(np.interp(position, (0, SLIDER_STEPS), self._span()))
             if moved is self.low:
                 tool.ranges[channel] = GreyRange(value if position else -math.inf, max(high, value))
             else:
-                tool.ranges[channel] = GreyRange(min(low, value), value if position < _STEPS else math.inf)
+                tool.ranges[channel] = GreyRange(min(low, value), value if position < SLIDER_STEPS else math.inf)
             self._desk.schedule_redraw()
+
+
+def slider_span(channel: Channel) -> tuple[float, float]:
+    """The grey values at a slider's two ends."""
+    black, white = channel.window
+    return black, white + (white - black) / 4
 
 
 def _in_words(grey_range: GreyRange) -> str:
