@@ -16,9 +16,10 @@ from brats_viewer.core.geometry.boxes import bounding_box, whole
 from brats_viewer.core.geometry.pieces import find_pieces
 from brats_viewer.core.labels import NESTED_REGIONS, Compartment, Region
 from brats_viewer.core.study import Scan, Sequence
+from brats_viewer.runtime.devices import choose_device
 from brats_viewer.runtime.progress import no_progress
 from brats_viewer.segmentation.doubts import failure_measures, outline_measures
-from brats_viewer.segmentation.inference import choose_device, predict_on
+from brats_viewer.segmentation.inference import predict_on
 from brats_viewer.segmentation.labelling import to_labels
 from brats_viewer.segmentation.models.cards import Card
 from brats_viewer.segmentation.models.library import find_card

@@ -8,7 +8,7 @@ from keyring.backends import fail
 
 from brats_viewer.cli import main
 from brats_viewer.doctor import networks
-from brats_viewer.segmentation import inference
+from brats_viewer.runtime import devices
 
 
 @pytest.fixture(autouse=True)
@@ -57,7 +57,7 @@ def test_the_model_runs_on_the_gpu_that_is_named(monkeypatch, on_gpu, state, wor
 
 
 def test_a_card_that_torch_leaves_idle_is_named_with_the_remedy(monkeypatch):
-    monkeypatch.setattr(inference, "choose_device", lambda wanted: "cpu")
+    monkeypatch.setattr(devices, "choose_device", lambda wanted: "cpu")
     monkeypatch.setattr(torch.version, "cuda", None)
     monkeypatch.setattr(shutil, "which", lambda program: program)
     finding = networks.gpu()

@@ -11,8 +11,7 @@ from scipy.spatial.transform import Rotation
 from brats_viewer import Case, InputError, Sequence, analyze, brush, compute_results, load_study, segment, write_results
 from brats_viewer.core.geometry.volume import Volume
 from brats_viewer.intake.identify.assign import UnsureOfSequences
-from brats_viewer.intake.prepare.register import register
-from brats_viewer.runtime.progress import no_progress
+from brats_viewer.intake.prepare.register import Registration
 from brats_viewer.store.journal import Journal
 from tests.patients import AXIS_ORDERS, centred_affine, dice_by_region, pdf_pages, read, save
 
@@ -127,7 +126,7 @@ def test_the_raw_dicom_study_agrees_with_its_publishers_version(real_data):
     fixed, moving = (
         Volume(s.study.scans[Sequence.T1C].array * s.study.brain, s.study.grid.affine) for s in (published, raw)
     )
-    (transform,) = register(fixed, [moving], True, no_progress)
+    transform = Registration(fixed).transform_of(moving, from_centres=True)
 
     def aligned(labels):
         return Volume(labels, transform @ moving.affine).on(fixed.grid, labels=True)

@@ -72,7 +72,6 @@ def _opengl() -> Finding:
 
 def _decoders() -> Finding:
     import imagecodecs
-    import SimpleITK
 
     picture = np.arange(64 * 64, dtype=np.uint16).reshape(64, 64)
     decoded = {
@@ -82,7 +81,7 @@ def _decoders() -> Finding:
     }
     if wrong := [name for name, pixels in decoded.items() if not np.array_equal(pixels, picture)]:
         return Finding(f"{', '.join(wrong)} gave wrong pixels.", "problem")
-    return Finding(f"DICOM in {', '.join(decoded)}. ITK {SimpleITK.Version.ITKVersionString()} aligns scans.")
+    return Finding(f"DICOM in {', '.join(decoded)}.")
 
 
 def _dicom_out() -> Finding:

@@ -28,7 +28,7 @@ def segmentation() -> Finding:
 def gpu() -> Finding:
     import torch
 
-    from brats_viewer.segmentation.inference import choose_device
+    from brats_viewer.runtime.devices import choose_device
 
     device = choose_device("auto")
     if device == "cpu":

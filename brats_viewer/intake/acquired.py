@@ -15,9 +15,9 @@ from brats_viewer.intake.identify.file_series import series_in_file, stem_of
 from brats_viewer.intake.identify.series import Part, Series, listing
 from brats_viewer.intake.identify.survey import survey
 from brats_viewer.intake.image import Image
-from brats_viewer.intake.prepare import checks, remote
+from brats_viewer.intake.prepare import checks
+from brats_viewer.intake.prepare.register import Registration
 from brats_viewer.runtime.progress import Progress, no_progress
-from brats_viewer.runtime.worker import Caller, call_here
 
 _NOT_TO_SHOW = ("a localiser", "a screenshot", "not of the head", "a copy of")
 _SAME_SCAN_CORRELATION = 0.995
@@ -50,23 +50,20 @@ def other_series(study: Study, progress: Progress = no_progress) -> list[Offer]:
     return offers
 
 
-def load_series(
-    study: Study, which: Offer | str, progress: Progress = no_progress, call: Caller = call_here
-) -> AcquiredSeries:
+def load_series(study: Study, which: Offer | str, progress: Progress = no_progress) -> AcquiredSeries:
     """Read another series of `study`, such as its ADC map, and align it with the four sequences.
 
     Args:
         study: As `load_study` gave it.
         which: One of `other_series`, its title, or words that only its title holds.
         progress: Told of each step.
-        call: Runs the registration.
     """
     offer = which if isinstance(which, Offer) else _named(which, other_series(study, progress))
     progress(f"Reading {offer.title}", 0.3)
     image = offer.part.read()
     if image.volume.array.min() == image.volume.array.max():
         raise InputError(f"{offer.title} is blank: every voxel has the same value.")
-    transform, placing = _aligned(study, offer.title, image.volume, progress, call)
+    transform, placing = _aligned(study, offer.title, image.volume, progress)
     return replace(_placed(offer.title, study, image, offer.part, transform), placing=placing)
 
 
@@ -151,7 +148,7 @@ def _is_same_scan(series: AcquiredSeries, prepared: np.ndarray, brain: np.ndarra
     return np.allclose(values, expected) or bool(np.corrcoef(values, expected)[0, 1] > _SAME_SCAN_CORRELATION)
 
 
-def _aligned(study: Study, title: str, volume: Volume, progress: Progress, call: Caller) -> tuple[np.ndarray, Placing]:
+def _aligned(study: Study, title: str, volume: Volume, progress: Progress) -> tuple[np.ndarray, Placing]:
     """The headers stand unless registration does better by the images' edges. Maps look most like the T2."""
     box, like = study.brain_box, Sequence.T2 if Sequence.T2 in study.scans else reference_of(study.scans)
     anatomy, brain = study.scans[like].array, study.brain[box]
@@ -174,7 +171,7 @@ def _aligned(study: Study, title: str, volume: Volume, progress: Progress, call:
     # Against a stripped brain, a whole head would be pulled in by its scalp, and the other way round.
     is_stripped = np.count_nonzero(volume.array) * volume.grid.voxel_mm3 < 1.3 * np.count_nonzero(brain)
     fixed = Volume(anatomy * study.brain if is_stripped else anatomy, study.grid.affine)
-    (found,) = call(remote.register, fixed, [volume], False, progress=progress)
+    found = Registration(fixed).transform_of(volume)
     if found is not None and farthest_mm(found, study.grid) > _LEAST_MOVE_MM:
         progress("Checking the alignment", 0.8)
         if (agreement(found) or 0) >= max(by_headers + _LEAST_GAIN, checks.LEAST_AGREEMENT):

@@ -47,7 +47,7 @@ class FailedAlignment(UnsureOfSequences):
 class StudyBuilder:
     """`series` are those of `visit` in `found`. `recall` gives what is known of the scans with a fingerprint.
 
-    `adjustments` are the reader's changes to the alignment.
+    `adjustments` are the reader's changes to the alignment. The skull is stripped on `device`.
     """
 
     found: Survey
@@ -59,6 +59,7 @@ class StudyBuilder:
     call: Caller
     recall: Callable[[str], Alignment | None]
     adjustments: Mapping[Sequence, Adjustment] = field(default_factory=dict)
+    device: str = "cpu"
 
     def build(self, wanted: Mapping[Sequence, str]) -> Study:
         """`wanted` is the user's choice, which stands against the images, except that it cannot create contrast."""
@@ -88,7 +89,9 @@ class StudyBuilder:
             digests = zip(images, pool.map(Image.digest, images.values()), strict=True)
             fingerprint = hashlib.sha256(b"".join(s.value.encode() + digest for s, digest in digests)).hexdigest()
             volumes = {sequence: image.volume for sequence, image in images.items()}
-            prepared = prepare(volumes, self.progress, self.call, self.recall(fingerprint), self.adjustments)
+            prepared = prepare(
+                volumes, self.progress, self.call, self.recall(fingerprint), self.adjustments, self.device
+            )
             scans = dict(
                 zip(images, pool.map(lambda a: Scan.of(a, prepared.brain), prepared.arrays.values()), strict=True)
             )

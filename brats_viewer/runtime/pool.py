@@ -60,4 +60,3 @@ def _limit_threads(threads: int) -> None:
     # For the libraries that are not loaded yet.
     for name in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
         os.environ[f"{name}_NUM_THREADS"] = str(threads)
-    os.environ["ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS"] = str(threads)

@@ -1,10 +1,7 @@
 """Run a model on the best device that there is. The device decides the time that it takes, and nothing else."""
 
-import sys
 from collections.abc import Collection
-from contextlib import suppress
 from importlib import import_module
-from importlib.metadata import version
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -14,6 +11,7 @@ import numpy as np
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.labels import NESTED_REGIONS, Region
 from brats_viewer.core.study import Sequence
+from brats_viewer.runtime.devices import choose_device, on_device_or_cpu
 from brats_viewer.runtime.progress import Progress
 from brats_viewer.segmentation.arrays import Array, as_numpy
 from brats_viewer.segmentation.inputs import Inputs
@@ -51,17 +49,9 @@ def predict(
     """
     card, device = installed_card(options.model), choose_device(options.device)
     _check_sequences(card, images)
-    try:
-        return predict_on(device, card, images, ceilings, progress)
-    except RuntimeError as error:
-        # CUDA, cuDNN and Metal each report exhausted memory in their own way, all as a RuntimeError.
-        if device == "cpu":
-            raise
-        progress(f"The GPU failed ({type(error).__name__}); changing to the CPU", 0.1)
-    _loaded.clear()
-    with suppress(RuntimeError):  # after some errors CUDA answers every call with the same one
-        import_module(f"torch.{device}").empty_cache()
-    return predict_on("cpu", card, images, ceilings, progress)
+    return on_device_or_cpu(
+        lambda device: predict_on(device, card, images, ceilings, progress), device, progress, _loaded.clear
+    )
 
 
 def predict_on(
@@ -92,20 +82,6 @@ def predict_on(
             probabilities[region][found.box] = as_numpy((values * 255).round())
             probabilities[region] *= inputs.brain
     return Prediction(probabilities, found.disagreement, card, device)
-
-
-def choose_device(wanted: str) -> str:
-    """`wanted` is one of `DEVICES`. Raises `InputError` if there is no such device."""
-    if wanted == "cpu" or (wanted == "auto" and "torch" not in sys.modules and version("torch").endswith("+cpu")):
-        return "cpu"  # without the second that torch takes to load
-    import torch
-
-    available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
-    if wanted == "auto":
-        return next(device for device, is_there in available.items() if is_there)
-    if not available[wanted]:
-        raise InputError(f"There is no {wanted} device that torch can use here. Choose the device auto or cpu.")
-    return wanted
 
 
 def _check_sequences(card: Card, sequences: Collection[Sequence]) -> None:

@@ -30,8 +30,9 @@ def load_study(
     needs_t1c: bool = False,
     stopwatch: Stopwatch | None = None,
     call: Caller = call_here,
+    device: str = "cpu",
 ) -> Study:
-    """Read, identify and prepare the scans in a folder or zip.
+    """Read, identify and prepare the scans in a folder or zip. `call` strips any skull, on `device`.
 
     Raises `InputError` when they cannot be used: `SeveralStudies` or `UnsureOfSequences` where a `choice` would help.
     """
@@ -40,7 +41,7 @@ def load_study(
         found = survey(patient, progress)
         visit, series = choose_study(found, choice.study)
     builder = StudyBuilder(
-        found, visit, series, needs_t1c, progress, stopwatch, call, stored_alignment, choice.adjustments
+        found, visit, series, needs_t1c, progress, stopwatch, call, stored_alignment, choice.adjustments, device
     )
     study = _build(builder, choice)
     with stopwatch.timing("preprocess"):

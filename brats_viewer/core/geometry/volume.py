@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from brats_viewer.core.geometry.trilinear import Cells
+
 _SAME_PLACE_MM = 0.01  # headers store positions as float32, and qforms as rounded quaternions
 
 
@@ -63,12 +65,7 @@ class Volume:
 
 def _resample(array: np.ndarray, to_source: np.ndarray, shape: tuple[int, ...], nearest: bool) -> np.ndarray:
     if to_source[:3, :3][~np.eye(3, dtype=bool)].any():
-        from scipy import ndimage
-
-        dtype, order = (array.dtype, 0) if nearest else (np.float32, 1)
-        return ndimage.affine_transform(
-            array, to_source, output_shape=shape, output=dtype, order=order, mode="grid-constant"
-        )
+        return (_turned_labels if nearest else _turned)(array, to_source, shape)
     # With parallel axes, each can be done by itself.
     for axis, size in enumerate(shape):
         positions = to_source[axis, axis] * np.arange(size) + to_source[axis, 3]
@@ -80,6 +77,23 @@ def _resample(array: np.ndarray, to_source: np.ndarray, shape: tuple[int, ...], 
             blend += _slices(array, axis, below + 1, share)
             array = blend.astype(np.float32, copy=False)
     return array
+
+
+def _turned_labels(array: np.ndarray, to_source: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    from scipy import ndimage
+
+    return ndimage.affine_transform(array, to_source, output_shape=shape, order=0, mode="grid-constant")
+
+
+def _turned(array: np.ndarray, to_source: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """A plane at a time, which stays in the processor's cache."""
+    padded, result = np.ascontiguousarray(np.pad(array, 1)), np.empty(shape, np.float32)
+    rows, columns = np.arange(shape[1])[:, None], np.arange(shape[2])
+    first_plane = [(1 + axis[3] + axis[1] * rows + axis[2] * columns).astype(np.float32) for axis in to_source[:3]]
+    for index, plane in enumerate(result):
+        places = (first + np.float32(index * step) for first, step in zip(first_plane, to_source[:3, 0], strict=True))
+        plane[:] = Cells(padded.shape, places).values(padded)
+    return result
 
 
 def _slices(array: np.ndarray, axis: int, indices: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -222,4 +222,4 @@ def _provenance(results: Results) -> list[tuple[str, str]]:
 
 @cache
 def _libraries() -> str:
-    return ", ".join(f"{name} {version(name)}" for name in ("torch", "numpy", "SimpleITK", "typst"))
+    return ", ".join(f"{name} {version(name)}" for name in ("torch", "numpy", "scipy", "typst"))

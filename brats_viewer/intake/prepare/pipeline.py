@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cache, partial
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from brats_viewer.intake.prepare.coverage import find_coverage
 from brats_viewer.intake.prepare.grid import isotropic_grid, working_grid
 from brats_viewer.intake.prepare.head import on_zero_background, showing_skull, tissue_ml
 from brats_viewer.intake.prepare.overlay import Overlay
+from brats_viewer.intake.prepare.register import Registration
 from brats_viewer.runtime.cores import usable_cores
 from brats_viewer.runtime.progress import Progress
 from brats_viewer.runtime.worker import Caller
@@ -62,15 +64,17 @@ def prepare(
     call: Caller,
     known: Alignment | None = None,
     adjustments: Mapping[Sequence, Adjustment] | None = None,
+    device: str = "cpu",
 ) -> Prepared:
     """Raises `NotAligned` for a sequence that registration fails on, unless the reader has adjusted it.
 
     Args:
         volumes: The scans as they were read.
         progress: Told of each step.
-        call: Runs the steps that need ITK or torch.
+        call: Runs the skull stripping, which needs torch.
         known: What was found for these very scans before, with the reader's adjustments of then.
         adjustments: The reader's new ones, which replace those.
+        device: Where the skull is stripped, as `choose_device` takes it.
     """
     volumes = {sequence: on_zero_background(volume) for sequence, volume in volumes.items()}
     reference = reference_of(volumes)
@@ -81,24 +85,24 @@ def prepare(
     with_skull = showing_skull(volumes)
     has_skull = reference in with_skull
 
-    def search(sequences: list[Sequence], *, from_centres: bool) -> dict[Sequence, np.ndarray | None]:
-        moving = [volumes[sequence] for sequence in sequences]
-        found = call(remote.register, fixed, moving, from_centres, progress=progress) if moving else []
-        return dict(zip(sequences, found, strict=True))
+    unaligned = [] if known else _not_yet_aligned(volumes, with_skull, reference)
+    transforms = dict(known.transforms) if known else dict.fromkeys(unaligned)
+    alignment, registration = Alignment(transforms, None, adjustments), cache(partial(Registration, fixed))
 
     def placed(sequence: Sequence, adjustment: Adjustment | None = None) -> np.ndarray:
         transform = (adjustment or Adjustment()).applied_to(alignment.applied(sequence, grid), grid.centre)
         return np.ascontiguousarray(Volume(volumes[sequence].array, transform @ volumes[sequence].affine).on(grid))
 
-    transforms = (
-        dict(known.transforms)
-        if known
-        else search(_not_yet_aligned(volumes, with_skull, reference), from_centres=False)
-    )
-    alignment = Alignment(transforms, None, adjustments)
-    progress("Preparing the scans", 0.6)
+    def aligned(sequence: Sequence) -> np.ndarray:
+        if sequence in unaligned:
+            transforms[sequence] = registration().transform_of(volumes[sequence])
+        return head if sequence is reference else placed(sequence)
+
+    progress("Aligning the scans" if unaligned else "Preparing the scans", 0.5)
+    head = placed(reference)
     with ThreadPoolExecutor(usable_cores()) as pool:  # more would add memory and no speed
-        arrays = dict(zip(volumes, pool.map(placed, volumes), strict=True))
+        stripping = pool.submit(_find_brain, head, reference, known, progress, call, device) if has_skull else None
+        arrays = dict(zip(volumes, pool.map(aligned, volumes), strict=True))
     brain = np.logical_or.reduce([array != 0 for sequence, array in arrays.items() if sequence not in transforms])
     prepared = Prepared(grid, arrays, brain, has_skull=has_skull)
     if not fixed.grid.coincides(grid):
@@ -106,13 +110,13 @@ def prepare(
         if not has_skull:
             # Interpolation leaves a dim rim, which as brain would distort the intensities' statistics.
             prepared.brain = brain & (fixed.on(grid, labels=True) != 0)
-    if has_skull:
-        _strip(prepared, reference, progress, call, known.brain if known else None)
+    if stripping:
+        _strip(prepared, reference, stripping.result())
     for sequence in transforms:
         progress("Checking the alignment", 0.9)
         if not known and (agreement := _agreement(prepared, sequence)) < checks.LEAST_AGREEMENT:
             first = transforms[sequence], arrays[sequence]
-            transforms.update(search([sequence], from_centres=True))
+            transforms[sequence] = registration().transform_of(volumes[sequence], from_centres=True)
             arrays[sequence] = placed(sequence)
             if (second := _agreement(prepared, sequence)) < agreement:
                 transforms[sequence], arrays[sequence] = first
@@ -189,11 +193,15 @@ def _agreement(prepared: Prepared, sequence: Sequence) -> float:
     return checks.agreement(first, second, brain)
 
 
-def _find_brain(head: np.ndarray, source: Sequence, progress: Progress, call: Caller) -> np.ndarray | str:
+def _find_brain(
+    head: np.ndarray, source: Sequence, known: Alignment | None, progress: Progress, call: Caller, device: str
+) -> np.ndarray | str:
     """The brain, or why it was not found."""
+    if known and known.brain:
+        return known.brain.full(head.shape) != 0
     if source not in (Sequence.T1C, Sequence.T1):
         return "The skull could not be removed, because there is no T1 or T1c."
-    brain, unsure = call(remote.find_brain, head, progress=progress)
+    brain, unsure = call(remote.find_brain, head, device, progress=progress)
     brain_ml = np.count_nonzero(brain) / 1000
     if (
         unsure <= _MOST_UNSURE
@@ -207,9 +215,7 @@ def _find_brain(head: np.ndarray, source: Sequence, progress: Progress, call: Ca
     )
 
 
-def _strip(prepared: Prepared, source: Sequence, progress: Progress, call: Caller, known: Packed | None) -> None:
-    head = prepared.arrays[source]
-    brain = known.full(head.shape) != 0 if known else _find_brain(head, source, progress, call)
+def _strip(prepared: Prepared, source: Sequence, brain: np.ndarray | str) -> None:
     if isinstance(brain, str):
         prepared.failure = brain
         return

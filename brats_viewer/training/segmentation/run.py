@@ -17,9 +17,10 @@ import torch
 from filelock import FileLock, Timeout
 
 from brats_viewer.core.errors import InputError
+from brats_viewer.runtime.devices import choose_device
 from brats_viewer.runtime.files import write_files
 from brats_viewer.runtime.progress import Progress, no_progress
-from brats_viewer.segmentation.inference import DEVICE_TITLES, choose_device
+from brats_viewer.segmentation.inference import DEVICE_TITLES
 from brats_viewer.segmentation.models.cards import Card, built_in_texts
 from brats_viewer.segmentation.models.checkpoints import file_content, read_tensors
 from brats_viewer.segmentation.models.library import TRAINED_FILE, card_in, details_in

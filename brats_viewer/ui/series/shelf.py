@@ -95,7 +95,7 @@ class Shelf(QObject):
         """`then` is given the new channel's title."""
 
         def work(study: Study, progress: Progress) -> tuple[AcquiredSeries, Channel]:
-            series = load_series(study, offer, progress, self._workspace.worker.call)
+            series = load_series(study, offer, progress)
             return series, added_channel(study, series)
 
         def done(loaded: tuple[AcquiredSeries, Channel]) -> None:

@@ -1,0 +1,42 @@
+"""Where networks run. The device decides the time that they take, and nothing else."""
+
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from importlib.metadata import version
+from typing import TypeVar
+
+from brats_viewer.core.errors import InputError
+from brats_viewer.runtime.progress import Progress
+
+T = TypeVar("T")
+
+
+def choose_device(wanted: str) -> str:
+    """`wanted` is auto, cpu, cuda or mps. Raises `InputError` if there is no such device."""
+    if wanted == "cpu" or (wanted == "auto" and "torch" not in sys.modules and version("torch").endswith("+cpu")):
+        return "cpu"  # without the second that torch takes to load
+    import torch
+
+    available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    if wanted == "auto":
+        return next(device for device, is_there in available.items() if is_there)
+    if not available[wanted]:
+        raise InputError(f"There is no {wanted} device that torch can use here. Choose the device auto or cpu.")
+    return wanted
+
+
+def on_device_or_cpu(run: Callable[[str], T], device: str, progress: Progress, unload: Callable[[], None]) -> T:
+    """What `run` gives on `device` or, if that is a GPU and it fails, on the CPU. `unload` lets go of GPU memory."""
+    try:
+        return run(device)
+    except RuntimeError as error:
+        # CUDA, cuDNN and Metal each report exhausted memory in their own way, all as a RuntimeError.
+        if device == "cpu":
+            raise
+        progress(f"The GPU failed ({type(error).__name__}); changing to the CPU", 0.1)
+    unload()
+    with suppress(RuntimeError):  # after some errors CUDA answers every call with the same one
+        import_module(f"torch.{device}").empty_cache()
+    return run("cpu")
