@@ -70,12 +70,12 @@ def test_a_batch_names_its_failures_and_survives_an_odd_name(tmp_path):
     store_corrected(write_patient(cohort / odd))
     (write_patient(cohort / f"{odd} 2", seed=1, stem=odd) / f"{odd}_t2.nii.gz").write_bytes(b"\x1f\x8b")
     write_study(cohort / "twice" / "a", enhanced=True)
-    write_study(cohort / "twice" / "b", seed=1, StudyDate="20240901", enhanced=True)
+    write_study(cohort / "twice" / "b", seed=1, PatientID="ANOTHER", enhanced=True)
     assert main(["batch", str(cohort), "--out", str(tmp_path / "out"), "--jobs", "1"]) == 2
     rows = {row["id"]: row for row in csv.DictReader((tmp_path / "out" / "cohort.csv").read_text().splitlines())}
     assert rows[r"M\xfcller"]["mask"] == "corrected"
     assert "cannot be read" in rows[r"M\xfcller 2"]["error"]
-    assert "more than one date" in rows["twice"]["error"]
+    assert "more than one patient" in rows["twice"]["error"]
 
 
 def test_a_damaged_case_is_reported_or_read_right_but_never_wrong(patient):

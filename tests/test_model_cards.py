@@ -55,7 +55,9 @@ def test_a_files_own_thresholds_and_clean_up_decide_its_mask(patient, tmp_path):
         return Region.WHOLE.voxels_in(segment(study, SegmentationOptions(model)).labels.values()).sum()
 
     study, regions = load_study(patient), ("whole", "core", "enhancing", "cavity")
-    low, high = (whole_mm3(level, {"thresholds": dict.fromkeys(regions, level)}) for level in (0.1, 0.9))
+    low, high = (
+        whole_mm3(level, {"thresholds": dict.fromkeys(regions, level), "clean_up": []}) for level in (0.1, 0.9)
+    )
     assert low > high > 0
     assert whole_mm3("strict", {"clean_up": [{"step": "drop_specks", "smallest_mm3": 1e6}]}) == 0
 

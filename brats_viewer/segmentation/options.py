@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from brats_viewer.core.errors import InputError
-from brats_viewer.segmentation.models.library import AUTO, installed_card
 
+AUTO = "auto"
 DEVICES = ("auto", "cpu", "cuda", "mps")
 
 
@@ -19,6 +19,8 @@ class SegmentationOptions:
         if self.model.lower() == AUTO:
             object.__setattr__(self, "model", AUTO)
         else:
+            from brats_viewer.segmentation.models.library import installed_card
+
             installed_card(self.model)
         if self.device not in DEVICES:
             raise InputError(f"The device '{self.device}' is not one of {', '.join(DEVICES)}.")

@@ -98,7 +98,7 @@ def decode_details(stored: Json) -> Details:
         survival_choice=SurvivalChoice(model=choice["model"], hidden=choice["hidden"], in_dicom=choice["in_dicom"]),
         sign_off=stored["sign_off"] and _decode_sign_off(stored["sign_off"]),
         sign_off_withdrawn=stored["sign_off_withdrawn"],
-        last_signed=_decode_signed_moment(stored["last_signed"]) if stored.get("last_signed") else None,
+        last_signed=stored["last_signed"] and _decode_signed_moment(stored["last_signed"]),
     )
 
 
@@ -198,9 +198,9 @@ def _decode_remarks(stored: Json) -> Remarks:
         findings_basis=stored["findings_basis"],
         findings_release=stored["findings_release"],
         impression=stored["impression"],
-        impression_basis=stored.get("impression_basis", ""),
+        impression_basis=stored["impression_basis"],
         key_images=tuple(map(_decode_key_image, stored["key_images"])),
-        values=tuple(map(decode_values, stored.get("values", ()))),
+        values=tuple(map(decode_values, stored["values"])),
     )
 
 

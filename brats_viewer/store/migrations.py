@@ -20,7 +20,8 @@ def migrated_details(stored: Json, version: int) -> Json:
             "survival_choice": stored["survival_choice"] | {"in_dicom": False},
             # Its hash held 0.2.0's diameters, so it cannot be checked. The journal ties the text to the stored mask.
             "remarks": stored["remarks"]
-            | {"impression": "", "findings_basis": "", "findings_release": stored["remarks"]["findings"] and "0.2.0"},
+            | {"impression": "", "impression_basis": "", "values": []}
+            | {"findings_basis": "", "findings_release": stored["remarks"]["findings"] and "0.2.0"},
             "known_lesions": [],
             "loose_lines": [pair | {"plane": 2} for pair in stored["drawn_diameters"]],
             "study_number": None,
@@ -29,6 +30,7 @@ def migrated_details(stored: Json, version: int) -> Json:
             "clinical": stored["clinical"] | {"postoperative": stored["clinical"]["postoperative"] or None},
             "sign_off": stored["sign_off"] and stored["sign_off"] | {"numbers": None},
             "sign_off_withdrawn": False,
+            "last_signed": None,
         }
     return stored
 

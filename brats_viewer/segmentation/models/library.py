@@ -12,8 +12,9 @@ from brats_viewer.core.labels import NESTED_REGIONS, Region
 from brats_viewer.runtime.model_library import SUFFIX, ModelLibrary
 from brats_viewer.runtime.paths import RESOURCES
 from brats_viewer.segmentation.models.cards import Card, Network, built_in_texts
+from brats_viewer.segmentation.options import AUTO
 
-AUTO, DEFAULT_MODEL = "auto", "unet"
+DEFAULT_MODEL = "unet"
 FORMAT_VERSION = 2
 """Version 1 had no `version` and no `settings`, which remain optional."""
 DETAILS_KEY = "brats_viewer"
