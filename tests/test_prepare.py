@@ -151,12 +151,15 @@ def test_the_thick_slice_study_round_trips_a_correction(real_data, tmp_path):
     case.mask.apply(brush(labels.shape, (80, 90, 95), (90, 100, 97), 3, 4))
     write_results(compute_results(case.snapshot()), tmp_path / "first")
     analyze(folder, tmp_path / "second", mask=tmp_path / "first" / "segmentation.nii.gz")
-    for name in ("segmentation.nii.gz", "segmentation_t1c.nii.gz", "features.csv"):
-        assert (tmp_path / "first" / name).read_bytes() == (tmp_path / "second" / name).read_bytes()
+    assert (tmp_path / "first" / "features.csv").read_bytes() == (tmp_path / "second" / "features.csv").read_bytes()
+    for name in ("segmentation.nii.gz", "segmentation_t1c.nii.gz"):
+        first, second = (nib.load(tmp_path / run / name) for run in ("first", "second"))
+        np.testing.assert_array_equal(first.affine, second.affine)  # only the first's header names a model
+        np.testing.assert_array_equal(first.dataobj, second.dataobj)
 
 
 @pytest.mark.parametrize("source", ["phantom", "real"])
-def test_a_stored_raw_study_reopens_the_same_without_the_slow_steps(request, tmp_path, source):
+def test_a_stored_raw_study_reopens_the_same_without_the_slow_steps(request, tmp_path, monkeypatch, source):
     if source == "real":
         folder = request.getfixturevalue("real_data") / "raw" / "TCGA-FG-6692"
     else:
@@ -165,7 +168,9 @@ def test_a_stored_raw_study_reopens_the_same_without_the_slow_steps(request, tmp
     journal = Journal(first := load_study(folder))
     journal.begin()
     journal.close()
-    again = load_study(folder, call=lambda *_, **__: pytest.fail("it was aligned or stripped again"))
+    for slow_step in ("pipeline.Registration", "remote.find_brain"):
+        monkeypatch.setattr(f"brats_viewer.intake.prepare.{slow_step}", lambda *_, **__: pytest.fail("done again"))
+    again = load_study(folder)
     assert (again.preparation, again.warnings) == (first.preparation, first.warnings)
     np.testing.assert_array_equal(again.brain, first.brain)
     for sequence, scan in first.scans.items():

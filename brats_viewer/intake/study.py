@@ -1,7 +1,7 @@
 """From the series that were chosen to a Study."""
 
 import hashlib
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -14,6 +14,7 @@ from brats_viewer.core.geometry.volume import spacing_along
 from brats_viewer.core.study import SYNTHETIC_TAG, Alignment, Scan, Sequence, Study, any_shows_oedema, reference_of
 from brats_viewer.intake.cohort import place_name
 from brats_viewer.intake.entries import Entry
+from brats_viewer.intake.first_look import FirstLook
 from brats_viewer.intake.formats.qform import qform_warning
 from brats_viewer.intake.identify import naming
 from brats_viewer.intake.identify.assign import Assignment, UnsureOfSequences, look_up, titles
@@ -22,6 +23,7 @@ from brats_viewer.intake.identify.examinations import joining_warning
 from brats_viewer.intake.identify.series import Series, VisitIdentity, list_series
 from brats_viewer.intake.identify.survey import Survey
 from brats_viewer.intake.image import Image
+from brats_viewer.intake.prepare.grid import working_grid
 from brats_viewer.intake.prepare.pipeline import NotAligned, prepare
 from brats_viewer.runtime.progress import Progress
 from brats_viewer.runtime.stopwatch import Stopwatch
@@ -48,6 +50,7 @@ class StudyBuilder:
     """`series` are those of `visit` in `found`. `recall` gives what is known of the scans with a fingerprint.
 
     `adjustments` are the reader's changes to the alignment. The skull is stripped on `device`.
+    `show` is given the scans before they are prepared, if that will take long.
     """
 
     found: Survey
@@ -60,6 +63,7 @@ class StudyBuilder:
     recall: Callable[[str], Alignment | None]
     adjustments: Mapping[Sequence, Adjustment] = field(default_factory=dict)
     device: str = "cpu"
+    show: Callable[[FirstLook], None] | None = None
 
     def build(self, wanted: Mapping[Sequence, str]) -> Study:
         """`wanted` is the user's choice, which stands against the images, except that it cannot create contrast."""
@@ -84,6 +88,12 @@ class StudyBuilder:
                 raise FailedAlignment(error, self.series, assignment) from error
 
     def _assemble(self, assignment: Assignment, images: dict[Sequence, Image]) -> Study:
+        reference, place = reference_of(images), self.found.place
+        headers, patient_id = assignment[reference], self.visit.patient_id or place_name(place)
+        if self.show and seem_raw(assignment.values()):
+            title = " · ".join(filter(None, [patient_id, headers.clinical.name, headers.visit.date or self.visit.date]))
+            as_read = {assignment[sequence].title: image.volume for sequence, image in images.items()}
+            self.show(FirstLook(title, as_read, working_grid(images[reference].volume.grid)))
         cautions = [joining_warning(assignment, self.found), qform_warning(images)]
         with ThreadPoolExecutor() as pool:
             digests = zip(images, pool.map(Image.digest, images.values()), strict=True)
@@ -96,9 +106,6 @@ class StudyBuilder:
                 zip(images, pool.map(lambda a: Scan.of(a, prepared.brain), prepared.arrays.values()), strict=True)
             )
 
-        reference = reference_of(images)
-        place, headers = self.found.place, assignment[reference]
-        patient_id = self.visit.patient_id or place_name(place)
         clinical = replace(
             naming.clinical_from_id(patient_id), name=headers.clinical.name, age_years=headers.clinical.age_years
         )
@@ -144,6 +151,12 @@ class StudyBuilder:
             for name, entry in self.found.label_maps.items()
             if not naming.visit_in_name(entry.name).conflicts_with(self.visit) and Path(name).parent not in others
         ]
+
+
+def seem_raw(series: Iterable[Series]) -> bool:
+    """Whether their headers suggest that they are still to be aligned and stripped. Only speed depends on it."""
+    grids = [each.grid for each in series if each.grid and each.guess]
+    return not all(grid.coincides(grids[0]) for grid in grids)
 
 
 def _read(series: Series) -> Image:

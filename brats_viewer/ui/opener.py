@@ -40,10 +40,11 @@ class Opener:
 
     def open(self, path: Path, choice: Choice = NO_CHOICE, prepared: Prefetched | None = None) -> None:
         """`prepared` is what was read and outlined ahead of the patient at `path`."""
-        call = self._workspace.worker.call
 
         def load(progress: Progress) -> Study:
-            return prepared.study if prepared and prepared.is_fresh() else load_study(path, choice, progress, call=call)
+            if prepared and prepared.is_fresh():
+                return prepared.study
+            return self._workspace.load_study(path, choice, progress)
 
         self._workspace.open(
             load,
@@ -149,7 +150,7 @@ class Opener:
                 self._ask_for_study(path, question)  # an earlier one may be usable
 
         self.opens_whole_patient = True
-        load = partial(load_study, path, choice, call=self._workspace.worker.call)
+        load = partial(self._workspace.load_study, path, choice)
         self._workspace.open(load, self._may_leave, failed)
 
     def _ask_or_tell(self, path: Path, choice: Choice, error: Exception) -> None:

@@ -9,12 +9,14 @@ from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QStackedWidget, QVBoxLay
 
 from brats_viewer.core.errors import InputError
 from brats_viewer.intake.entries import is_zip
+from brats_viewer.intake.first_look import FirstLook
 from brats_viewer.segmentation.options import DEFAULT_OPTIONS, SegmentationOptions
 from brats_viewer.ui import dialogs
 from brats_viewer.ui.bars import OptionsBar, StatusBar, ToolColumn
 from brats_viewer.ui.desk import Desk
 from brats_viewer.ui.export_dialogs import ExportDialogs
 from brats_viewer.ui.exporting import Exporter
+from brats_viewer.ui.first_look import FirstLookPage
 from brats_viewer.ui.menus.action import Action
 from brats_viewer.ui.menus.bar import Menus
 from brats_viewer.ui.menus.export import export_menu
@@ -65,12 +67,13 @@ class MainWindow(QMainWindow):
         self.welcome, self.status = Welcome(self.menus.actions), StatusBar(self.desk, self.menus)
         self.options_bar, self.tool_column = OptionsBar(self.desk, self.menus), ToolColumn(self.desk, self.menus)
         self.mode_strip, self._pages = ModeStrip(self.desk), QStackedWidget()
+        self.first_look = FirstLookPage()
         self._assemble()
         self.welcome.open_requested.connect(self.opener.open_stored)
         self.welcome.delete_requested.connect(lambda case: self.stored_cases.delete(case.key, case.title))
         self.stored_cases.listed.connect(self.welcome.show_cases)
-        activity = self.desk.workspace.activity
-        activity.changed.connect(lambda: self.welcome.show_activity(activity))
+        workspace.activity.changed.connect(self._show_activity)
+        workspace.scans_read.connect(self._show_first_look)
         self.desk.workspace.case_changed.connect(self._show_case)
         self.menus.menus["File"].aboutToShow.connect(self.stored_cases.refresh)
         for panes in (self.panes, self.visits.panes.current):
@@ -113,6 +116,7 @@ class MainWindow(QMainWindow):
         images, central = QWidget(), QWidget()
         images.setMinimumWidth(_NARROWEST_IMAGES)  # else a strip's or the start page's width could outgrow the screen
         self._pages.addWidget(self.welcome)
+        self._pages.addWidget(self.first_look)
         self._pages.addWidget(self.panes)
         column, row = QVBoxLayout(images), QHBoxLayout(central)
         column.addWidget(NoticeBar(self.desk.workspace.notices))
@@ -144,8 +148,21 @@ class MainWindow(QMainWindow):
         )
         return self.desk.workspace.save() or dialogs.confirm(self, question, "Discard the changes")
 
+    def _show_activity(self) -> None:
+        activity = self.desk.workspace.activity
+        self.welcome.show_activity(activity)
+        if self.first_look.shown and not (activity.running and activity.fraction):  # ended, or another has begun
+            self._show_case()
+
+    def _show_first_look(self, look: FirstLook) -> None:
+        """Never in place of an open patient, whose name and figures would stand beside it."""
+        if self.desk.workspace.case is None and self.desk.workspace.activity.running:
+            self._pages.setCurrentWidget(self.first_look)
+            self.first_look.show_scans(look)
+
     def _show_case(self) -> None:
         case = self.desk.workspace.case
+        self.first_look.show_scans(None)
         self.setWindowTitle(f"{case.study.patient_id} – BraTS Viewer" if case else "BraTS Viewer")
         self._pages.setCurrentWidget(self.panes if case else self.welcome)
         for part in (self.visits.tabs, self.options_bar, self.tool_column):

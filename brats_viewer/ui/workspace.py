@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QObject, Qt, Signal
@@ -15,6 +16,8 @@ from brats_viewer.core.segmentation import Segmentation
 from brats_viewer.core.study import Study
 from brats_viewer.editing.patch import Patch
 from brats_viewer.intake.entries import Entry
+from brats_viewer.intake.first_look import FirstLook
+from brats_viewer.intake.identify.assign import Choice
 from brats_viewer.intake.label_maps.loading import load_label_map
 from brats_viewer.intake.label_maps.question import AmbiguousLabels
 from brats_viewer.render.channels import Channel, channels_of
@@ -33,6 +36,7 @@ from brats_viewer.ui.activity import Activity
 from brats_viewer.ui.notices import Notice, Notices
 from brats_viewer.ui.outline_notices import ask_about_surgery, show_doubts
 from brats_viewer.ui.recompute import Recomputer
+from brats_viewer.workflows.opening import load_study
 
 
 class Workspace(QObject):
@@ -44,6 +48,7 @@ class Workspace(QObject):
     segmentation_arrived = Signal()
     details_changed = Signal()
     labels_in_question = Signal(object, object)
+    scans_read = Signal(object)
     _delivered = Signal(object)
 
     def __init__(self, parent: QObject, options: SegmentationOptions) -> None:
@@ -116,6 +121,15 @@ class Workspace(QObject):
             then_features,
             then_features,
         )
+
+    def load_study(self, place: Path, choice: Choice, progress: Progress) -> Study:
+        """For a job's thread, of the patient that is being opened. `scans_read` gives a first look meanwhile."""
+
+        def show(look: FirstLook) -> None:
+            progress("Preparing the scans", 0.4)  # raises if the reader has turned to another patient
+            self.scans_read.emit(look)
+
+        return load_study(place, choice, progress, call=self.worker.call, device=self.options.device, show=show)
 
     def open(
         self,

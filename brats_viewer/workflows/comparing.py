@@ -159,7 +159,7 @@ def compare(
     series = VisitSeries()
     for index in sorted(range(len(found)), key=days.__getitem__):
         try:
-            study = load_study(found[index].place, Choice(found[index].number), progress)
+            study = load_study(found[index].place, Choice(found[index].number), progress, device=device)
             visit = replace(series.align(study, days[index], progress), condition=conditions[index])
             if files:
                 outline = partial(load_label_map, files[index], study, labels)

@@ -8,7 +8,7 @@ from brats_viewer import Plane, Sequence
 from brats_viewer.ui.chooser import SequenceChooser, StudyChooser
 from brats_viewer.ui.visits.link_dialog import LinkDialog
 from tests.dicom_files import write_study
-from tests.patients import pdf_pages
+from tests.patients import pdf_pages, read, save, write_patient
 from tests.test_examinations import t1c_apart
 
 
@@ -102,3 +102,18 @@ def test_a_raw_study_shows_its_skull_and_its_brain_mask(driver, real_data):
     checking = driver.pixels(axial)
     assert (checking != plain).any(axis=-1).mean() > 0.1
     assert (checking == (0x7B, 0xE0, 0xA0)).all(axis=-1).sum() > 400
+
+
+def test_a_raw_study_shows_while_it_is_prepared_but_never_beside_another_patient(driver, tmp_path):
+    folder = write_patient(tmp_path / "raw")
+    save(folder / "case_t2.nii.gz", np.pad(read(folder / "case_t2.nii.gz"), 3))
+    page, seen = driver.window.first_look, []
+    driver.workspace.scans_read.connect(lambda look: seen.append((page.isVisible(), page.headline.text(), look)))
+    driver.open(folder)
+    visible, headline, look = seen[0]
+    assert (visible, headline) == (True, driver.workspace.case.study.patient_id)
+    t1c = look.axial_slices(25)[list(look.scans).index("case_t1ce.nii.gz")]
+    assert np.argwhere(t1c > 800)[:, 1].min() > t1c.shape[1] / 2, "the patient's left is on the right"
+    assert (page.isVisible(), page.shown) == (False, None)
+    driver.open(shutil.copytree(folder, tmp_path / "next"))
+    assert not seen[-1][0]

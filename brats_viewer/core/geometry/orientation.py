@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from brats_viewer.core.geometry.boxes import Box, Voxel
-from brats_viewer.core.geometry.volume import Volume
+from brats_viewer.core.geometry.boxes import Box, Voxel, corner, extent
+from brats_viewer.core.geometry.volume import Grid, Volume
 
 _LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
 _LEAST_NAMED_SHARE = 0.38  # a slant of 22.5 degrees
@@ -88,6 +88,12 @@ class Plane(Enum):
         """A view of one slice as (row, column), the first row at the top of the picture."""
         upright = array[(slice(None),) * self.axis + (index,)].T
         return upright if self is Plane.AXIAL else upright[::-1]
+
+    def resampled(self, volume: Volume, grid: Grid, index: int) -> np.ndarray:
+        """As `cut`, of `volume` on `grid`. Only that slice is computed."""
+        slab, affine = self.slab(index, grid.shape), grid.affine.copy()
+        affine[:, 3] = grid.affine @ [*corner(slab), 1]
+        return self.cut(volume.on(Grid(extent(slab), affine)), 0)
 
     def slab(self, index: int, shape: tuple[int, ...]) -> Box:
         """The box of one slice."""

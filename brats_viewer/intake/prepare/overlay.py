@@ -6,9 +6,8 @@ from typing import Self
 import numpy as np
 
 from brats_viewer.core.adjustment import Adjustment
-from brats_viewer.core.geometry.boxes import corner, extent
 from brats_viewer.core.geometry.orientation import Plane
-from brats_viewer.core.geometry.volume import Grid, Volume
+from brats_viewer.core.geometry.volume import Volume
 from brats_viewer.core.study import Sequence, Study, reference_of
 
 
@@ -39,7 +38,5 @@ class Overlay:
     def slices(self, plane: Plane, index: int, adjustment: Adjustment) -> tuple[np.ndarray, np.ndarray]:
         """The pictures of the reference and of the sequence under `adjustment`, at one slice of the working grid."""
         grid = self.fixed.grid
-        slab, affine = plane.slab(index, grid.shape), grid.affine.copy()
-        affine[:, 3] = grid.affine @ [*corner(slab), 1]
         moved = Volume(self.moving.array, adjustment.applied_to(self.registered, grid.centre) @ self.moving.affine)
-        return plane.cut(self.fixed.array, index), plane.cut(moved.on(Grid(extent(slab), affine)), 0)
+        return plane.cut(self.fixed.array, index), plane.resampled(moved, grid, index)

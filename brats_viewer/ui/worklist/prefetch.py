@@ -50,12 +50,13 @@ class Prefetcher:
         if place == self.place:
             return
         self.cancel()
-        self.place, call = place, self._workspace.worker.call
+        self.place, call, device = place, self._workspace.worker.call, self._workspace.options.device
         if place is None:
             return
 
         def load(progress: Progress) -> tuple[Prefetched, State]:
-            prepared = Prefetched(place, files_stamp(place), load_study(place, progress=progress, call=call))
+            stamp = files_stamp(place)
+            prepared = Prefetched(place, stamp, load_study(place, progress=progress, call=call, device=device))
             return prepared, stored_state(find_case(prepared.study).key)
 
         self._job = self._workspace.jobs.start(load, lambda loaded: self._segment(*loaded), lambda _: None)

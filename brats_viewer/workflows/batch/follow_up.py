@@ -44,7 +44,9 @@ def analyse_visits(task: Task, found: list[FoundVisit], analyse: AnalyseVisit, h
     for number, each in enumerate(found):
         assert each.date
         stopwatch = Stopwatch()
-        study = load_study(each.place, Choice(each.number), stopwatch=stopwatch)
+        study = load_study(
+            each.place, Choice(each.number), stopwatch=stopwatch, device=task.options.segmentation.device
+        )
         visit = replace(series.align(study, each.date), key=find_case(study).key if has_store else study.fingerprint)
         if visit.key in series.summaries:
             raise InputError(f"The scans of {each.date} are a copy of an earlier visit's. Remove one of them.")

@@ -33,7 +33,7 @@ def analyse(task: Task, stored_elsewhere: Collection[str] | None = None) -> Task
         raise InputError(f"The worker has BraTS Viewer {__version__}, not {task.options.version}.")
     stopwatch = Stopwatch()
     try:
-        study = load_study(task.place, stopwatch=stopwatch)
+        study = load_study(task.place, stopwatch=stopwatch, device=task.options.segmentation.device)
     except SeveralStudies:
         if visits := dated_visits(task.place):
             return analyse_visits(
