@@ -7,6 +7,7 @@ import csv
 import json
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,10 @@ from brats_viewer.core.labels import Region
 from brats_viewer.core.lesion_edits import Extent, Footprint, LesionCut, LesionNote, Regrouping
 from brats_viewer.core.series_values import Disc, SeriesValues, Statistics
 from brats_viewer.export.report.style import ReportStyle, chosen_style
+from brats_viewer.store.catalogue import stored_cases
+from brats_viewer.store.journal import Journal
 from brats_viewer.survival.choice import SurvivalChoice
+from brats_viewer.workflows.opening import load_stored_study
 from tests.cases import store_corrected
 from tests.survival_data import made_up, write_table
 from tests.test_store import write_plain_patient
@@ -69,6 +73,14 @@ def test_a_choice_of_sequences_of_0_2_0(old_home, tmp_path):
     for path in folder.iterdir():
         os.utime(path, (10**9, 10**9))  # a choice is known by its files' sizes and times
     assert set(bv.load_study(folder).series) == set(bv.Sequence) - {bv.Sequence.T2}
+
+
+def test_a_listed_case_of_0_2_0_opens_with_the_sequences_that_it_was_given(patient):
+    journal = Journal(bv.load_study(patient, bv.Choice(sequences={bv.Sequence.T2: "none"})))
+    journal.begin()
+    journal.close()
+    as_format_2_lists_it = replace(stored_cases()[0], series={}, study_number=None)
+    assert load_stored_study(as_format_2_lists_it).fingerprint == journal.case.study.fingerprint
 
 
 def test_a_survival_model_of_0_2_0_gives_the_same_chances(old_home, tmp_path):

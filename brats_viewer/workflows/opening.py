@@ -109,16 +109,19 @@ def _warm_up_stripping(call: Caller, device: str) -> None:
 
 
 def _choices_for(stored: StoredCase, folder: Path, progress: Progress) -> Iterator[Choice]:
-    """The likeliest first. Older formats kept no study number, and numbers shift when a folder gains a study."""
+    """The likeliest first. Older formats kept no study number or series, and numbers shift as a folder grows."""
     as_stored = {sequence: stored.series.get(sequence, LEFT_OUT) for sequence in Sequence}
 
     def of_study(number: StudyNumber) -> list[Choice]:
         return [Choice(number), Choice(number, as_stored)] if stored.series else [Choice(number)]
 
     yield from of_study(stored.study_number)
-    for number in range(1, len(examinations_in(survey(folder, progress))) + 1):
+    found = survey(folder, progress)
+    for number in range(1, len(examinations_in(found)) + 1):
         if number != stored.study_number:
             yield from of_study(number)
+        if not stored.series and (earlier := recall(signature(choose_study(found, number)[1]))):
+            yield Choice(number, earlier.sequences)
 
 
 def _build(builder: StudyBuilder, choice: Choice) -> Study:
