@@ -13,7 +13,7 @@ ICON = str(Path(workpath).parent / "icon.png")
 
 UNUSED_MODULES = """
 tkinter readline IPython pytest hypothesis mypy jedi pandas OpenGL h5py gdcm monai radiomics dask distributed
-jpeg_ls _CharLS lifelines pypdfium2 trustme
+SimpleITK jpeg_ls _CharLS lifelines pypdfium2 trustme
 PyQt5 PyQt6 PySide6.QtQml PySide6.QtQuick PySide6.QtNetwork PySide6.QtSql PySide6.QtDBus PySide6.QtDesigner
 pyqtgraph.opengl pyqtgraph.examples pyqtgraph.jupyter torch.utils.tensorboard vtkmodules.all
 """.split()
