@@ -74,6 +74,13 @@ def test_one_folder_with_several_dates(parent, tmp_path, capsys):
     assert "--overwrite" in capsys.readouterr().err
 
 
+def test_a_dated_folder_with_a_t1c_alone_is_a_visit(tmp_path):
+    first = write_visit(tmp_path / "2025-01-10", 8)
+    (tmp_path / "2025-04-02").mkdir()
+    shutil.copy(first / "scan_t1ce.nii", tmp_path / "2025-04-02" / "UPENN-GBM-00001_21_T1GD.nii")
+    assert [str(visit.date) for visit in visits_in(tmp_path)] == ["2025-01-10", "2025-04-02"]
+
+
 def test_from_python_dated_visits_are_put_in_order(parent):
     visits = folders(parent)[1::-1]
     comparison = bv.compare(

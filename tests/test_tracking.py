@@ -136,6 +136,9 @@ def test_the_mode_follows_the_tumour():
 def test_an_operation_that_was_not_entered_is_no_response():
     after = one(3, volumes=TumourVolumes(0.1, 0, 0, 20))
     assert responses(compared(one(15), after)) == "baseline -"
+    unanswered = one(5, may_hold_cavity=True)
+    assert responses(compared(one(15), unanswered)) == "baseline -"
+    assert responses(compared(one(15, may_hold_cavity=True), unanswered)) == "baseline PR?"
     entered = compared(one(15), after, treatments=(treatment("surgery", 98),))
     assert entered.visits[1].resection.category == "2B"
     assert compared(one(15), after, treatments=(treatment("surgery", 50),)).visits[1].resection is None

@@ -75,6 +75,7 @@ class VisitSummary:
     """`affine` is the working grid's. `thickness_mm` has no entry for an extent that the scans do not show.
 
     `outline` is the model's title, where `source` is a model. `glioblastoma` is as the reader entered it.
+    `may_hold_cavity` says that the model sees a large one, which is not outlined while nobody has answered.
     """
 
     affine: Matrix
@@ -89,6 +90,7 @@ class VisitSummary:
     doubted: bool = False
     postoperative: bool | None = None
     glioblastoma: bool = False
+    may_hold_cavity: bool = False
 
 
 def summary_of(results: Results) -> VisitSummary:
@@ -127,6 +129,7 @@ def _summary(snapshot: Snapshot, volumes: TumourVolumes, findings: Findings) -> 
         doubted=bool(segmentation.doubts) and snapshot.sign_off is None,
         postoperative=clinical.postoperative,
         glioblastoma=clinical.idh == "wildtype" or bool(clinical.diagnosis and not clinical.other_diagnosis),
+        may_hold_cavity=bool(segmentation.large_cavity_ml) and clinical.postoperative is None,
     )
 
 

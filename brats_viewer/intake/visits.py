@@ -86,4 +86,4 @@ def _are_of_two_patients(first: Examination, second: Examination) -> bool:
     ids = [
         each.visit.patient_id for each in (one, other) if each.visit.patient_id != Path(each.location).parent.as_posix()
     ]
-    return len(set(map(person_in_id, ids))) > 1
+    return len(set(map(person_in_id, ids)) - {""}) > 1

@@ -16,7 +16,13 @@ from brats_viewer.core.remarks import LONGEST_REMARK
 from brats_viewer.features.lesions.findings import MOST_TARGETS
 from brats_viewer.response.baselines import awaits_baseline, choose_baselines, first_after, last_before_drugs
 from brats_viewer.response.burden import Course, is_measurable, size_of, total
-from brats_viewer.response.flags import Flag, flags_between, obstacle_to, seems_operated_between
+from brats_viewer.response.flags import (
+    Flag,
+    flags_between,
+    may_be_operated_between,
+    obstacle_to,
+    seems_operated_between,
+)
 from brats_viewer.response.resection import EARLY_DAYS, Resection, assess_resection
 from brats_viewer.response.rules import RESPONSES, History, Response, TimePoint, assess, extents_of
 from brats_viewer.response.tracking import Track, TrackedLesion, track_lesions
@@ -168,7 +174,7 @@ def _qualified(response: Response, index: int, patient: Patient, summaries: Sequ
     if unmeasured := [str(patient.visits[each].date) for each in span if summaries[each] is None]:
         reason = f"The visit of {unmeasured[0]} has to be measured again before a response can be proposed."
         return Response(None, False, (reason,), response.baseline, response.mode)
-    if response.category in RESPONSES and seems_operated_between(summaries[response.baseline], summaries[index]):
+    if response.category in RESPONSES and may_be_operated_between(summaries[response.baseline], summaries[index]):
         return replace(response, category=None, preliminary=False, hindsight=()).saying(
             "There seems to have been an operation since the baseline, and tumour that was removed is no response. "
             "Enter the operation."

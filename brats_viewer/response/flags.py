@@ -53,6 +53,14 @@ def seems_operated_between(before: VisitSummary | None, after: VisitSummary | No
     )
 
 
+def may_be_operated_between(before: VisitSummary | None, after: VisitSummary | None) -> bool:
+    """As `seems_operated_between`, or by a new cavity that the reader has yet to confirm."""
+    if before is None or after is None:
+        return False
+    had_one = before.may_hold_cavity or before.volumes.cavity_ml or before.postoperative
+    return seems_operated_between(before, after) or (after.may_hold_cavity and not had_one)
+
+
 def flags_between(
     visit: Visit, summary: VisitSummary | None, earlier: Mapping[datetime.date, VisitSummary | None]
 ) -> tuple[Flag, ...]:

@@ -2,7 +2,8 @@
 
 import datetime
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -118,11 +119,23 @@ def outline_visit(study: Study, outline: Callable[[], Segmentation], replacing: 
     With `replacing` that takes any mask's place, as a step that the reader can undo. Raises `InUse` while a window
     has the case open.
     """
+    with _editing(study) as case:
+        if replacing or case.mask.is_blank:
+            case.use(outline())
+
+
+def mark_after_surgery(study: Study) -> None:
+    """In the stored case of `study`, whose outline then has its cavity. Raises `InUse` as `outline_visit` does."""
+    with _editing(study) as case:
+        case.clinical = replace(case.clinical, postoperative=True)
+
+
+@contextmanager
+def _editing(study: Study) -> Iterator[Case]:
     journal = Journal(study)
     journal.begin()
     try:
-        if replacing or journal.case.mask.is_blank:
-            journal.case.use(outline())
+        yield journal.case
         if journal.failure:
             raise StoreError(f"The visit cannot be stored: {journal.failure}.")
     finally:

@@ -276,6 +276,20 @@ def test_after_an_operation_and_with_outlines_that_are_not_alike(driver, tmp_pat
     assert mask.segmentation.source is Source.FILE
 
 
+def test_entering_an_operation_marks_the_visits_after_it(driver, tmp_path):
+    earlier, later = linked_pair(tmp_path, (5, 6), DATES[1:])
+    driver.open(later.folder)
+    compared(driver)
+    for date, marks in ((DATES[1], [None, True]), (DATES[0], [True, True])):
+        dialog = form(driver, "visit_record")
+        dialog.treatments.clear()
+        dialog.add_treatment().date.setText(date)
+        submit(driver, dialog)
+        compared(driver)
+        assert [each.summary.postoperative for each in driver.window.visits.follow_up.comparison.visits] == marks
+    assert stored_case(earlier).clinical.postoperative
+
+
 def test_the_demo_has_four_visits(driver):
     driver.press_button("Try the follow-up demo")
     assert "new" in compared(driver).response.reasons[0]

@@ -134,12 +134,14 @@ def _without_stray_headers(series: list[Series]) -> list[Series]:
 
 
 def _told_apart_by_folder(series: list[Series]) -> list[Series]:
-    """Where names do not say whose they are, folders that each hold several sequences are different studies."""
+    """Where names do not say whose they are, folders of several sequences or of a date are different studies."""
     guesses = defaultdict(set)
     for each in series:
         if each.guess and not each.visit.date:
             guesses[str(PurePosixPath(each.location).parent)].add(each.guess)
-    studies = [folder for folder, sequences in guesses.items() if len(sequences) > 1]
+    studies = [
+        folder for folder, sequences in guesses.items() if len(sequences) > 1 or naming.is_named_for_a_visit(folder)
+    ]
     if len(studies) < 2:
         return series
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -23,7 +24,13 @@ from brats_viewer.store.patients import change_patient, patient_of
 from brats_viewer.store.summaries import case_stamp
 from brats_viewer.ui.workspace import Workspace
 from brats_viewer.workflows.follow_up_entries import is_after_surgery
-from brats_viewer.workflows.visits import open_visit, outline_visit, refresh_summary, stored_comparison
+from brats_viewer.workflows.visits import (
+    mark_after_surgery,
+    open_visit,
+    outline_visit,
+    refresh_summary,
+    stored_comparison,
+)
 
 TOPIC = "visits"
 _STUDIES_KEPT = 2
@@ -95,6 +102,7 @@ class FollowUp(QObject):
             self.comparison = None
         if self.patient and self.workspace.case:
             self.keep(self.key, self.workspace.case.study)
+            self._mark_open_visit(self.workspace.case)
         self._compare()
         self.changed.emit()
 
@@ -103,6 +111,7 @@ class FollowUp(QObject):
         if self.patient:
             change_patient(self.patient.id, change)
             self.workspace.notices.remove(TOPIC)
+            self._tried &= self.problems.keys()  # an operation may have been entered
             self.reload()
 
     def try_to_change(self, change: Callable[[Patient], Patient]) -> None:
@@ -128,6 +137,23 @@ class FollowUp(QObject):
         if self.key in keys:
             self.workspace.run_model()
         self._catch_up()
+
+    def _mark_open_visit(self, case: Case) -> None:
+        """Whoever has entered an operation is not asked at each later visit whether there was one."""
+        is_open_question = case.clinical.postoperative is None and self.workspace.can_enter
+        if is_open_question and self.visit and self._follows_surgery(self.visit):
+            self.workspace.enter(clinical=replace(case.clinical, postoperative=True))
+
+    def _follows_surgery(self, visit: Visit) -> bool:
+        return self.patient is not None and is_after_surgery(visit.date, self.patient.treatments)
+
+    def _needs_work(self, compared: ComparedVisit) -> bool:
+        visit, summary = compared.visit, compared.summary
+        if visit.key in self._to_outline:
+            return True
+        if visit.key in (self.key, *self._tried):
+            return False
+        return not (summary and summary.outlined) or (summary.postoperative is None and self._follows_surgery(visit))
 
     def _follow_other_windows(self, state: Qt.ApplicationState) -> None:
         """The reader may be back from correcting a prior in another."""
@@ -193,16 +219,11 @@ class FollowUp(QObject):
     def _catch_up(self) -> None:
         if self._catching_up or self.comparison is None:
             return
-        waiting = [
-            each.visit
-            for each in self.comparison.visits
-            if each.visit.key in self._to_outline
-            or (each.visit.key not in (self.key, *self._tried) and not (each.summary and each.summary.outlined))
-        ]
+        waiting = [each.visit for each in self.comparison.visits if self._needs_work(each)]
         if not waiting:
             return
         key, is_replaced = waiting[-1].key, waiting[-1].key in self._to_outline
-        after_surgery = is_after_surgery(waiting[-1].date, self.comparison.patient.treatments)
+        after_surgery = self._follows_surgery(waiting[-1])
 
         def end(was_outlined: bool) -> None:
             self._catching_up = self.measuring = None
@@ -229,12 +250,14 @@ class FollowUp(QObject):
         case, call = self.case_of(key, progress), self.workspace.worker.call
         if is_replaced and case.sign_off:
             raise InputError("It is signed off, so its outline was kept. Open and unlock it to run the model.")
+        if needs_mark := after_surgery and case.clinical.postoperative is None and not case.sign_off:
+            mark_after_surgery(case.study)
         if needs_outline := is_replaced or case.mask.is_blank:
             outline = segment(case.study, self.workspace.options, progress, call)
             progress("Storing the outline", 1.0)  # ends here if the reader has gone on to that very visit
-            outline_visit(case.study, lambda: outline.for_scan(True) if after_surgery else outline, is_replaced)
+            outline_visit(case.study, lambda: outline, is_replaced)
         refresh_summary(case.study, None, progress, self.workspace.results.worker.call)
-        return needs_outline
+        return needs_outline or needs_mark
 
 
 def _stamps_of(keys: Iterable[str]) -> dict[str, str | None]:

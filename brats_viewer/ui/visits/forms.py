@@ -42,10 +42,14 @@ class FormDialog(QDialog):
 
     def ask(self) -> None:
         self.column.addStretch()
+        self.fit()
+        self.open()
+
+    def fit(self) -> None:
+        """To its content, as far as the screen allows."""
         width = max(self._content.sizeHint().width(), self.fontMetrics().horizontalAdvance("0" * 80)) + 40
         height = max(self.column.totalHeightForWidth(width - 40), self.column.totalMinimumSize().height()) + 110
         self.resize(width, min(height, self.screen().availableSize().height() - 80))
-        self.open()
 
     def accept(self) -> None:
         try:

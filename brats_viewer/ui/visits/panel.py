@@ -108,7 +108,7 @@ class FollowUpPanel(QWidget):
         lines += [f"The visit of {each.date}: {problems[each.key]}" for each in patient.visits if each.key in problems]
         doubted = [
             str(each.visit.date)
-            for each in comparison.visits
+            for each in comparison.visits[compared.baseline.index if compared.baseline else 0 :]
             if each.summary and each.summary.doubted and each.visit.date < compared.visit.date
         ]
         if doubted:

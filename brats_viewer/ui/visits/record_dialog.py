@@ -103,6 +103,10 @@ class RecordDialog(FormDialog):
             line.addWidget(widget)
         self._treatment_rows.addWidget(row)
         self.treatments.append(fields)
+        if self.isVisible():
+            row.show()
+            self.fit()
+            fields.date.setFocus()
         return fields
 
     def apply(self) -> None:

@@ -117,7 +117,7 @@ class Timeline(QFrame):
 def _class_of(compared: ComparedVisit) -> str:
     decided = compared.signed or compared.response
     if decided is None:
-        return "Baseline" if compared.baseline else "–"
+        return ("Post-op" if compared.resection else "Baseline") if compared.baseline else "–"
     if decided.category is None:
         return "No class, signed" if compared.signed else "Not judged"
     return f"{'Prelim. ' * decided.preliminary}{decided.category} {'signed' if compared.signed else 'proposed'}"
