@@ -55,6 +55,7 @@ def test_writing_the_report(outlined, patient, tmp_path):
     outlined.keys("]", "Ctrl+B", "Ctrl+B")
     dialog = report_window(outlined)
     editor = dialog.editor
+    assert dialog.focusWidget() is editor.impression
     assert len(dialog.pages.findChildren(QLabel)) >= 3
     assert editor.findings.toPlainText() == automatic_findings(outlined.workspace.results.latest)
     editor.findings.selectAll()

@@ -72,7 +72,6 @@ class ReportEditor(QWidget):
         self._follow_lock()
         self._list_images()
         self._refresh()
-        self.impression.setFocus()
 
     def save(self) -> None:
         self._pause.stop()

@@ -79,6 +79,7 @@ class ReportWindow(QDialog):
         self.setWindowTitle(f"Report – {case.study.patient_id}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(min(parent.width() - 40, 1340), parent.height() - 20)
+        self.editor.impression.setFocus()
         self._refresh()
 
     def done(self, result: int) -> None:
