@@ -79,9 +79,9 @@ class Mask:
         return labels
 
     def drawn_on_slices(self, plane: Plane) -> list[Packed]:
-        """The differences of the steps that can be undone and that kept to one slice of `plane`."""
+        """The differences of the steps that can be undone and that changed no two neighbouring slices of `plane`."""
         steps = (step for step in self._done if step.segmentation_before is step.segmentation_after)
-        return [step.difference for step in steps if extent(step.difference.box)[plane.axis] == 1]
+        return [step.difference for step in steps if _is_flat(step.difference, plane)]
 
     def paint(self, patch: Patch, over: Collection[int] = LABELS) -> bool:
         """Change the voxels whose label is in `over`, as part of the open stroke. Returns whether any changed."""
@@ -181,3 +181,11 @@ class Mask:
         self.revision += 1
         if difference.size:
             self._touched = union([box, self._touched or box])
+
+
+def _is_flat(difference: Packed, plane: Plane) -> bool:
+    """A stroke lies on several slices if the reader scrolled in the middle of it."""
+    if extent(difference.box)[plane.axis] == 1:
+        return True
+    changed = np.moveaxis(difference.values(), plane.axis, 0).any(axis=(1, 2))
+    return not (changed[1:] & changed[:-1]).any()

@@ -47,7 +47,7 @@ def test_the_source_folder_may_go_while_the_patient_is_open(outlined, patient, t
 
 def test_a_read_only_place_is_named_and_keeps_its_file(outlined, tmp_path):
     (report := tmp_path / "report.pdf").write_bytes(b"earlier")
-    with patch("os.mkdir", side_effect=OSError(errno.EROFS, os.strerror(errno.EROFS))):  # root ignores permissions
+    with patch("os.fsync", side_effect=OSError(errno.EROFS, os.strerror(errno.EROFS))):  # root ignores permissions
         outlined.export("Ctrl+E", report)
     assert "report.pdf was not saved" in outlined.notices
     assert "Read-only" in outlined.notices

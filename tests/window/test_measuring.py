@@ -64,6 +64,7 @@ def test_the_reader_drags_replaces_and_restores_the_lines(opened, patient):
     driver.open(patient)
     assert lesion(driver).diameters == drawn
     driver.click(row)
+    driver.keys("R")  # a patient opens with no editing tool armed
     driver.drag(axial, (x, y, z + 1), button=RIGHT)
     assert (lesion(driver).diameters, lesion(driver).by_reader) == (automatic, False)
 

@@ -111,7 +111,7 @@ def test_the_voxel_under_the_cursor_is_painted(driver, tmp_path, oblique):
 def test_the_same_at_other_display_scales(scale):
     test = f"{__file__}::{test_the_voxel_under_the_cursor_is_painted.__name__}"
     run = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", test],
+        [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-p", "no:xvfb", test],
         env=os.environ | {"QT_SCALE_FACTOR": scale},
         cwd=Path(__file__).parents[2],
         capture_output=True,

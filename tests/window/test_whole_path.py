@@ -77,9 +77,10 @@ def test_open_segment_paint_recompute_export(driver, request, tmp_path, source):
         assert f"{title} {volume}" in pages[0]
         assert panel.volumes.values[title].text() == volume
     independent = analyze(folder, mask=tmp_path / "mask.nii.gz", age=64).survival
-    assert f"{independent.alive[12]:.0%} alive at 12 months" in pages[0]
-    assert panel.survival.detail.text() in " ".join(pages[0].split())
-    in_pdf = [int(percent) for percent in re.findall(r"days\) (\d+)%", pages[0])]
+    after_impression = " ".join(pages).split("Impression", 1)[1]
+    assert f"{independent.alive[12]:.0%} alive at 12 months" in after_impression
+    assert panel.survival.detail.text() in " ".join(after_impression.split())
+    in_pdf = [int(percent) for percent in re.findall(r"(?:days|months)\) (\d+)%", after_impression)]
     assert in_pdf == [bar.value() for bar in panel.survival.bars.values()]
     assert in_pdf == pytest.approx([100 * share for share in independent.probabilities.values()], abs=1)
     assert all(row in " ".join(pages) for row in shown_features(driver))

@@ -39,6 +39,10 @@ class VisitIdentity(NamedTuple):
     def is_of_another_patient(self, other: "VisitIdentity") -> bool:
         return self._replace(date="").conflicts_with(other)
 
+    def __repr__(self) -> str:
+        """Stored choices of sequences are found by a hash of this very text."""
+        return f"Visit(patient_id={self.patient_id!r}, name={self.name!r}, date={self.date!r})"
+
     def __str__(self) -> str:
         return ", ".join(filter(None, dict.fromkeys(self))) or "unnamed"
 
