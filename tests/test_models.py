@@ -49,8 +49,8 @@ def installed():
 def test_every_model_has_a_card(capsys):
     assert main(["models", "list"]) == 0
     listing = capsys.readouterr().out
-    assert all(name in listing for name in ("unet", "pixelnet", "cascade", "monai", "accurate", "not installed"))
-    for name in ("unet", "pixelnet", "cascade", "accurate"):
+    assert all(name in listing for name in ("unet", "pixelnet", "cascade", "monai", "not installed"))
+    for name in ("unet", "pixelnet", "cascade"):
         assert main(["models", "list", name.upper()]) == 0
         card = capsys.readouterr().out
         assert all(text in card for text in ("Training data", "Licence", "Known misses", "BraTS2021_00002", "s a pat"))
@@ -217,10 +217,8 @@ def test_imported_weights_get_a_free_name_and_say_that_they_are_unproven(patient
     assert main(["models", "remove", "unet"]) == 2
 
 
-def test_accurate_is_the_default_network_over_more_flips_whatever_is_installed(cascade_files, patient):
-    study, options = load_study(patient), SegmentationOptions("accurate")
-    default, before = segment(study), segment(study, options)
-    import_model(cascade_files)
-    assert segment(study, options) == before
-    assert before.model_sha256 == default.model_sha256
-    assert before.probabilities != default.probabilities
+def test_the_accurate_setting_of_0_2_0_gives_the_default_model(patient):
+    study = load_study(patient)
+    assert segment(study, SegmentationOptions("accurate")) == segment(study)
+    with pytest.raises(InputError, match="already"):
+        import_model(SHIPPED_UNET, "accurate")

@@ -28,7 +28,7 @@ def test_winograds_convolution_equals_the_plain_one(shape):
 @pytest.mark.parametrize("box", [np.s_[70:145, 60:150, 60:121], np.s_[105:118, 90:140, 85:100]], ids=["thick", "thin"])
 def test_numpy_and_torch_give_the_same_probabilities(box, monkeypatch):
     card = find_card("unet")
-    always_mirrored = {**card.settings.search, "mirror_from_uncertain_share": 0, "averaged_mirrors": 1}
+    always_mirrored = {**card.settings.search, "mirror_from_uncertain_share": 0}
     card = replace(card, settings=replace(card.settings, search=always_mirrored))
     images = {sequence: image[box] for sequence, image in generate_phantom().images.items()}
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from brats_viewer.core.errors import InputError
 
 AUTO = "auto"
+NAMES_OF_THE_DEFAULT = (AUTO, "accurate")
+"""The second was an ensemble in 0.2.0, so scripts and settings still hold it. Averaging no longer gains."""
 DEVICES = ("auto", "cpu", "cuda", "mps")
 
 
@@ -16,7 +18,7 @@ class SegmentationOptions:
     device: str = "auto"
 
     def __post_init__(self) -> None:
-        if self.model.lower() == AUTO:
+        if self.model.lower() in NAMES_OF_THE_DEFAULT:
             object.__setattr__(self, "model", AUTO)
         else:
             from brats_viewer.segmentation.models.library import installed_card

@@ -66,7 +66,7 @@ def test_the_cascade_is_downloaded_with_progress_and_removed(driver, tmp_path, m
 
 
 def test_an_imported_model_that_has_gone_gives_way_to_the_default(driver, open_window):
-    dialog = open_dialog(driver, "Accurate")
+    dialog = open_dialog(driver, "PixelNet")
     with patch.object(QFileDialog, "getOpenFileName", return_value=(str(SHIPPED_UNET), "")):
         press(driver, dialog, dialog.import_)
     assert "has not been shown to work" in dialog.card.toPlainText()

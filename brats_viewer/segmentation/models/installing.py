@@ -15,7 +15,7 @@ from brats_viewer.segmentation import remote
 from brats_viewer.segmentation.models.cards import Card, Network, built_in_texts
 from brats_viewer.segmentation.models.cascade_files import CHECKSUMS, PUBLISHED_AT, is_intact
 from brats_viewer.segmentation.models.library import TRAINED_FILE, card_in, find_card, models_folder, place_for
-from brats_viewer.segmentation.options import AUTO
+from brats_viewer.segmentation.options import NAMES_OF_THE_DEFAULT
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 _TIMEOUT_SECONDS = 20
@@ -111,7 +111,7 @@ def _copy_cascade(folder: Path, copy: Path) -> None:
 
 
 def _is_taken(name: str) -> bool:
-    return name in (AUTO, *built_in_texts()) or place_for(name).exists()
+    return name in (*NAMES_OF_THE_DEFAULT, *built_in_texts()) or place_for(name).exists()
 
 
 def _checked_name(name: str) -> str:

@@ -12,7 +12,7 @@ from brats_viewer.core.labels import NESTED_REGIONS, Region
 from brats_viewer.runtime.model_library import SUFFIX, ModelLibrary
 from brats_viewer.runtime.paths import RESOURCES
 from brats_viewer.segmentation.models.cards import Card, Network, built_in_texts
-from brats_viewer.segmentation.options import AUTO
+from brats_viewer.segmentation.options import NAMES_OF_THE_DEFAULT
 
 DEFAULT_MODEL = "unet"
 FORMAT_VERSION = 2
@@ -55,7 +55,7 @@ def all_cards() -> dict[str, Card]:
 
 def find_card(model: str) -> Card:
     """`model` is a name, "auto" for the default, or else the weights file or folder of a training run."""
-    model = DEFAULT_MODEL if model == AUTO else model
+    model = DEFAULT_MODEL if model.lower() in NAMES_OF_THE_DEFAULT else model
     run = Path(model).expanduser()
     if model.casefold() not in _LIBRARY.files() and os.path.isfile(run / TRAINED_FILE):  # noqa: PTH113
         return card_in(run / TRAINED_FILE, run.resolve().name)

@@ -18,14 +18,13 @@ COARSE_MM = 4
 """The side of a voxel of the coarse head."""
 FOLDED = 8
 """The voxels of a block that the network takes as the channels of one."""
-_FLIPS = ((1, 2, 3), (1,), (2,), (3,), (1, 2), (1, 3), (2, 3))
 
 
 def predict(network: Any, settings: InferenceSettings, inputs: Inputs, advance: Advance) -> Found:
     """The coarse head of `network`, a `UNet` or `CpuUNet`, finds the tumour's box. Only there does the last level run.
 
-    If that leaves much uncertain, a mirrored pass over the box is compared with it. That changes the outline only if
-    the card asks for an average: otherwise a volume would jump as a patient's uncertainty crossed the limit.
+    If that leaves much uncertain, a mirrored pass over the box is compared with it. The two are not averaged, or a
+    volume would jump as a patient's uncertainty crossed the limit.
     """
     search, tumour = settings.search, settings.outputs.index(Region.WHOLE)
     images, unpadded = padded(inputs.standardised(), (SIDE_MULTIPLE,) * 3)
@@ -40,22 +39,16 @@ def predict(network: Any, settings: InferenceSettings, inputs: Inputs, advance: 
     del fine, coarse  # 100 MB, which a mirrored pass can use
     box, disagreement = _scaled(cells, COARSE_MM), None
     if uncertain_share(as_numpy(found[tumour])) >= search["mirror_from_uncertain_share"]:
-        averaged = round(search["averaged_mirrors"])
-        flips, context = _FLIPS[: max(averaged, 1)], _widened(box, images.shape[1:])
-        for done, axes in enumerate(flips):
-            advance(0.6 + 0.4 * done / len(flips))
-            mirrored = _mirrored_pass(network, images[:, *context], axes)[:, *within(box, context)]
-            if disagreement is None:
-                disagreement = _disagreement(as_numpy(found[tumour] >= 0.5), as_numpy(mirrored[tumour] >= 0.5))
-            if averaged:
-                found += mirrored
-        found /= 1 + averaged
+        advance(0.6)
+        context = _widened(box, images.shape[1:])
+        mirrored = _mirrored_pass(network, images[:, *context])[tumour][within(box, context)]
+        disagreement = _disagreement(as_numpy(found[tumour] >= 0.5), as_numpy(mirrored >= 0.5))
     inner = tuple(slice(max(b.start, u.start), min(b.stop, u.stop)) for b, u in zip(box, unpadded, strict=True))
     return Found(found[:, *within(inner, box)], within(inner, unpadded), disagreement)
 
 
-def _mirrored_pass(network: Any, images: Array, axes: tuple[int, ...]) -> Array:
-    flip = library_of(images).flip
+def _mirrored_pass(network: Any, images: Array) -> Array:
+    flip, axes = library_of(images).flip, (1, 2, 3)
     return flip(sigmoid_(network(flip(images, axes)[None])[0]), axes)
 
 

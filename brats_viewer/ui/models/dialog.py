@@ -23,6 +23,7 @@ from brats_viewer.core.errors import InputError
 from brats_viewer.runtime.progress import Progress
 from brats_viewer.segmentation.models import installing, library
 from brats_viewer.segmentation.models.cards import Card, Network
+from brats_viewer.segmentation.options import AUTO
 from brats_viewer.ui import dialogs, theme
 from brats_viewer.ui.activity import Activity
 from brats_viewer.ui.models.card import card_html
@@ -59,7 +60,7 @@ class ModelDialog(QDialog):
     @property
     def _in_use(self) -> str:
         model = self._workspace.options.model
-        return library.DEFAULT_MODEL if model == library.AUTO else model.lower()
+        return library.DEFAULT_MODEL if model == AUTO else model.lower()
 
     @property
     def _selected(self) -> Card:
@@ -93,7 +94,7 @@ class ModelDialog(QDialog):
 
     def _list(self, selected: str) -> None:
         self._cards = list(library.all_cards().values())
-        in_use = {self._in_use: "In use by default" if self._workspace.options.model == library.AUTO else "In use"}
+        in_use = {self._in_use: "In use by default" if self._workspace.options.model == AUTO else "In use"}
         self.models.clear()
         for card in self._cards:
             state = in_use.get(card.name, "Installed" if card.is_installed else "Not installed")
@@ -177,6 +178,6 @@ class ModelDialog(QDialog):
             self._failed(error)
             return
         if card.name == self._in_use:
-            self._choose(library.AUTO)
+            self._choose(AUTO)
         self._list(self._in_use)
         self._say(f"{card.title} was removed.")
