@@ -52,12 +52,23 @@ def photograph(driver: Driver, study: Path) -> None:
     window.reporting.dialog.reject()
 
 
+def photograph_follow_up(driver: Driver) -> None:
+    driver.activate()
+    driver.keys("Ctrl+W")
+    driver.press_button("Try the follow-up demo")
+    visits = driver.window.visits
+    driver.wait(lambda: visits.follow_up.compared and visits.prior.pictures and not visits.follow_up.measuring)
+    driver.desk.view.set(outline_only=False, show_diameters=True, show_crosshair=True, channel="T1c")
+    save(driver, driver.window, "follow-up")
+
+
 def main(study: str) -> None:
     with TemporaryDirectory() as home:
         os.environ["BRATS_VIEWER_HOME"] = home
         driver = Driver()
         try:
             photograph(driver, Path(study))
+            photograph_follow_up(driver)
         finally:
             driver.close()
 

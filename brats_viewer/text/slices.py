@@ -1,5 +1,7 @@
 """What is written on a slice about its values and its thickness."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from brats_viewer.core.acquired import AcquiredSeries
@@ -27,6 +29,7 @@ def acquired_words(series: AcquiredSeries, plane: Plane, index: int) -> tuple[st
     return f"{image} · {series.thickness_mm:.2g} mm{gap}", f"As acquired, {pixels}"
 
 
+@lru_cache(32)
 def reformat_note(spacing_mm: tuple[float, ...], plane: Plane | None) -> str:
     """That a 1 mm picture is made from thick slices; empty if it is not.
 

@@ -13,9 +13,14 @@ from brats_viewer.ui.workspace import Workspace
 
 
 class Desk(QObject):
-    """`redraw` fires once after any burst of changes, so that one mouse move costs one refresh."""
+    """`redraw` fires once after any burst of changes, so that one mouse move costs one refresh.
+
+    `redraw_panes` fires with it, and alone after a slice step, which no menu or panel shows. While it fires
+    alone, `is_stepping`.
+    """
 
     redraw = Signal()
+    redraw_panes = Signal()
 
     def __init__(self, parent: QObject, options: SegmentationOptions) -> None:
         super().__init__(parent)
@@ -29,9 +34,12 @@ class Desk(QObject):
         self.modes = {name: mode.kind(workspace, self.view, self.navigator) for name, mode in MODES.items()}
         self.modes |= {name: kind(workspace, self.view, self.navigator) for name, kind in MENU_TOOLS.items()}
         self._pending = QTimer(self, singleShot=True, interval=0)
-        self._pending.timeout.connect(self.redraw)
+        self._is_all_stale = self.is_stepping = False
+        self._pending.timeout.connect(self._redraw_what_is_stale)
+        self.redraw.connect(self.redraw_panes)
+        self.view.changed.connect(self._follow_view)
         changes = (workspace.mask_changed, workspace.details_changed, workspace.activity.changed)
-        for signal in (*changes, workspace.results.changed, self.view.changed, self.shelf.changed):
+        for signal in (*changes, workspace.results.changed, self.shelf.changed):
             signal.connect(self.schedule_redraw)
         workspace.case_changed.connect(self._disarm)
         # At once: not for one frame may the last patient's picture stand under the next one's name.
@@ -47,7 +55,17 @@ class Desk(QObject):
         self.workspace.notices.told.emit(self.tool.hint)
 
     def schedule_redraw(self) -> None:
+        self._is_all_stale = True
         self._pending.start()
+
+    def _follow_view(self) -> None:
+        self._is_all_stale |= not self.view.has_only_moved
+        self._pending.start()
+
+    def _redraw_what_is_stale(self) -> None:
+        self.is_stepping, self._is_all_stale = not self._is_all_stale, False
+        (self.redraw_panes if self.is_stepping else self.redraw).emit()
+        self.is_stepping = False
 
     def _disarm(self) -> None:
         """A first click on a new patient must change nothing."""

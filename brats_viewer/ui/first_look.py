@@ -56,7 +56,8 @@ class FirstLookPage(QWidget):
         side = min(self.width() // 2, self.height() // 2 - 4 * self.fontMetrics().height())
         for picture, values in zip(self.pictures, look.axial_slices(self.index), strict=False):
             grey = to_grey(values, (0, float(np.percentile(values[::2, ::2], 99.8)) or 1))
-            image = QImage(grey.tobytes(), *grey.shape[::-1], grey.shape[1], QImage.Format.Format_Grayscale8).copy()
+            rows, columns = grey.shape
+            image = QImage(grey.tobytes(), columns, rows, columns, QImage.Format.Format_Grayscale8).copy()
             fitted = image.scaled(
                 side, side, Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
             )

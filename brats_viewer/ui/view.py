@@ -135,17 +135,22 @@ def usual_tiles(tiles: Iterable[str]) -> tuple[str, ...]:
     return tuple(title if title in CHANNEL_TITLES else default for default, title in pairs)
 
 
+_PLACE = {"crosshair", "exact", "centre"}
+
+
 class ViewState(QObject):
+    """`has_only_moved` says that the latest change was of the place that is looked at, and of nothing else."""
+
     changed = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.now = View()
+        self.now, self.has_only_moved = View(), False
 
     def set(self, **changes: Any) -> None:
         view = replace(self.now, **changes)
         if view != self.now:
-            self.now = view
+            self.now, self.has_only_moved = view, changes.keys() <= _PLACE
             self.changed.emit()
 
     def toggle(self, name: str) -> None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -46,7 +47,7 @@ class Diameters:
     def text(self) -> str:
         return "{:.1f} × {:.1f} mm".format(*self.lengths_mm)
 
-    @property
+    @cached_property
     def ends(self) -> list[list[tuple[float, ...]]]:
         """Each line's two ends, in voxel coordinates."""
         return [[in_volume(end, self.plane, self.slice_index) for end in line] for line in self.lines]

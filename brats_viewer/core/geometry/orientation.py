@@ -74,7 +74,7 @@ class Plane(Enum):
 
     @property
     def axis(self) -> int:
-        return self.value
+        return self._value_  # `value` is several times slower, and a slice step asks hundreds of times
 
     @property
     def title(self) -> str:

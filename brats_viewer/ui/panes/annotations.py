@@ -1,10 +1,11 @@
 """Text and lines drawn over a pane."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPen
 
 from brats_viewer.core.geometry.orientation import Letters
 from brats_viewer.ui import theme
@@ -14,16 +15,52 @@ _MARGIN = 6
 _CROSSHAIR_GAP = 9
 _LONGEST_UNLED = 14
 _BACKING = QColor(0, 0, 0, 190)
+_EDGES = (
+    Align.AlignLeft | Align.AlignVCenter,
+    Align.AlignRight | Align.AlignVCenter,
+    Align.AlignTop | Align.AlignHCenter,
+    Align.AlignBottom | Align.AlignHCenter,
+)
 
 
 def text(painter: QPainter, area: QRectF, where: Qt.AlignmentFlag, words: str, colour: str = theme.QUIET) -> QRectF:
     """On a dark backing, so that it reads on bright tissue too. Returns the place that it takes."""
-    painter.setPen(QColor(colour))
-    painter.setBackground(_BACKING)
-    painter.setBackgroundMode(Qt.BGMode.OpaqueMode)
-    place = painter.drawText(area.adjusted(_MARGIN, _MARGIN / 2, -_MARGIN, -_MARGIN / 2), where, words)
-    painter.setBackgroundMode(Qt.BGMode.TransparentMode)
+    font, pixel_ratio = painter.font().toString(), painter.device().devicePixelRatioF()
+    stamp, place = _stamp(words, colour, where, area.getRect(), font, pixel_ratio)
+    painter.drawImage(place.topLeft(), stamp)
     return place
+
+
+@lru_cache(512)
+def _stamp(
+    words: str, colour: str, where: Qt.AlignmentFlag, area: tuple[float, ...], font: str, pixel_ratio: float
+) -> tuple[QImage, QRectF]:
+    """Kept, since a slice step repaints some forty texts and changes one."""
+    room = QRectF(*area).adjusted(_MARGIN, _MARGIN / 2, -_MARGIN, -_MARGIN / 2)
+    place = QRectF(QFontMetricsF(_font(font)).boundingRect(room, where, words).toAlignedRect())
+    stamp = QImage((place.size() * pixel_ratio).toSize(), QImage.Format.Format_ARGB32_Premultiplied)
+    if not stamp.isNull():
+        stamp.setDevicePixelRatio(pixel_ratio)
+        stamp.fill(0)
+        with QPainter(stamp) as painter:
+            painter.setFont(_font(font))
+            painter.setPen(QColor(colour))
+            painter.setBackground(_BACKING)
+            painter.setBackgroundMode(Qt.BGMode.OpaqueMode)
+            painter.drawText(QRectF(QPointF(), place.size()), where, words)
+    return stamp, place
+
+
+@lru_cache(256)
+def elided(words: str, font: str, width: int) -> str:
+    """`font` is as `QFont.toString` gives it, since a `QFont` is not hashed by its value."""
+    return QFontMetricsF(_font(font)).elidedText(words, Qt.TextElideMode.ElideMiddle, width)
+
+
+def _font(description: str) -> QFont:
+    font = QFont()
+    font.fromString(description)
+    return font
 
 
 def text_at(painter: QPainter, centre: QPointF, words: str, colour: str) -> None:
@@ -45,17 +82,11 @@ def figure(painter: QPainter, place: QRectF, anchor: QPointF, words: str, colour
 
 
 def letters(painter: QPainter, area: QRectF, sides: Letters) -> list[QRectF]:
-    edges = (
-        Align.AlignLeft | Align.AlignVCenter,
-        Align.AlignRight | Align.AlignVCenter,
-        Align.AlignTop | Align.AlignHCenter,
-        Align.AlignBottom | Align.AlignHCenter,
-    )
     plain, bold = painter.font(), painter.font()
     bold.setPointSize(11)
     bold.setBold(True)
     painter.setFont(bold)
-    places = [text(painter, area, edge, letter, theme.TEXT) for edge, letter in zip(edges, sides, strict=True)]
+    places = [text(painter, area, edge, letter, theme.TEXT) for edge, letter in zip(_EDGES, sides, strict=True)]
     painter.setFont(plain)
     return places
 

@@ -1,7 +1,7 @@
 """The texts at a slice's corners and edges."""
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
 from brats_viewer.core.geometry.orientation import Plane
@@ -17,17 +17,16 @@ from brats_viewer.ui.panes.showing import Showing
 from brats_viewer.ui.panes.source import Caption
 
 
-def draw_corners(painter: QPainter, pane: Showing, area: QRectF) -> list[QRectF]:
-    """Returns the places that were written on."""
+def draw_corners(painter: QPainter, pane: Showing, area: QRectF, described: list[Caption]) -> list[QRectF]:
+    """`described` is the pane's `description`. Returns the places that were written on."""
+    font = painter.font().toString()
     case, half = pane.desk.workspace.case, int(area.width() / 2) - 24
     sides = NO_LETTERS if case is None or case.study.pose.in_doubt else pane.section.letters
 
     def shortened(caption: Caption, width: int = half) -> Caption:
-        return caption._replace(
-            words=painter.fontMetrics().elidedText(caption.words, Qt.TextElideMode.ElideMiddle, width)
-        )
+        return Caption(annotations.elided(caption.words, font, width), caption.colour)
 
-    title, *others = description(pane)
+    title, *others = described
     others = [shortened(caption, int(area.width()) - 12) for caption in others]
     low, high = pane.grey_window
     levels = f"W {grey_value(high - low)}  L {grey_value((low + high) / 2)}"

@@ -37,7 +37,7 @@ class PaneGrid(QWidget):
         for pane in self._slices:
             PaneMouse(pane)
             pane.menu_requested.connect(self.menu_requested)
-        desk.redraw.connect(self._refresh)
+        desk.redraw_panes.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:

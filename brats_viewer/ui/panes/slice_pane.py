@@ -17,7 +17,7 @@ from brats_viewer.ui.panes.corners import description, draw_corners
 from brats_viewer.ui.panes.layers import ScreenPlacement
 from brats_viewer.ui.panes.measurements import draw_measurements
 from brats_viewer.ui.panes.picture import PanePicture
-from brats_viewer.ui.panes.source import PaneSource
+from brats_viewer.ui.panes.source import Caption, PaneSource
 from brats_viewer.ui.tools.base import Pointer
 from brats_viewer.ui.view import Point
 
@@ -52,6 +52,8 @@ class SlicePane(pg.GraphicsView):
         self.hovered: QPointF | None = None
         self.picture = PanePicture(self)
         self._annotated: object = None
+        self._refreshed: object = None
+        self._described: list[Caption] = []
         self._marked: tuple[np.ndarray | None, object] = (None, None)
         self._is_built = False
         super().__init__(background="black")
@@ -117,8 +119,9 @@ class SlicePane(pg.GraphicsView):
         return self.placement.to_screen(*self.section.to_picture(point))
 
     def hover(self, position: QPointF | None) -> None:
-        self.hovered = position
-        self.desk.schedule_redraw()
+        if position != self.hovered:
+            self.hovered = position
+            self.desk.schedule_redraw()
 
     def readout(self) -> str:
         """The label and the values under the cursor."""
@@ -135,16 +138,22 @@ class SlicePane(pg.GraphicsView):
         """Bring everything up to date; each part skips the work when what it shows is unchanged."""
         if not self._is_built:
             return
+        if self.desk.is_stepping and self._shows_same_slice():
+            self.viewport().update()  # for the crosshair
+            return
         annotated: object = None
         self.scrollbar.setVisible(self.has_picture)
         if not self.has_picture:
             self.picture.clear()
+            self._described = []
             annotated = self.source.absence(self.channel)
         elif self.isVisible():
             self.placement = self._place()
+            self._refreshed = (self.section, self.desk.view.now.centre)
             self.picture.refresh()
             self._refresh_scrollbar()
-            texts = (description(self), self.source.identity())
+            self._described = description(self)
+            texts = (self._described, self.source.identity())
             annotated = (texts, self.desk.view.now, self.hovered, self.source.diameters(self.channel, self.section))
         # A layer that changes repaints the pane itself.
         if annotated != self._annotated:
@@ -152,6 +161,10 @@ class SlicePane(pg.GraphicsView):
             self.viewport().update()
         # The scene would otherwise ask for its repaint only after that one, and the pane be painted twice.
         QApplication.sendPostedEvents(self.scene(), QEvent.Type.MetaCall)
+
+    def _shows_same_slice(self) -> bool:
+        is_shown = self.isVisible() and self.has_picture
+        return not is_shown or self._refreshed == (self.section, self.desk.view.now.centre)
 
     def _place(self) -> ScreenPlacement:
         case = self.desk.workspace.case
@@ -195,4 +208,4 @@ class SlicePane(pg.GraphicsView):
             return
         if view.show_crosshair:
             annotations.crosshair(painter, area, self.position_of(view.point))
-        draw_measurements(painter, self, area, draw_corners(painter, self, area))
+        draw_measurements(painter, self, area, draw_corners(painter, self, area, self._described or description(self)))

@@ -63,7 +63,7 @@ class ReportedValues:
         reported, labels = case.remarks.values, case.mask.copy()
 
         def work(study: Study, progress: Progress) -> dict[SeriesValues, SeriesValues]:
-            load = partial(load_series, study, progress=progress, call=workspace.worker.call)
+            load = partial(load_series, study, progress=progress)
             outdated = [values for values in reported if not values.is_current(study, labels)]
             titles = dict.fromkeys(values.series for values in outdated)
             series = {title: known.get(title) or load(title) for title in titles}

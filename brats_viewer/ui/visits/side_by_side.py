@@ -91,7 +91,7 @@ class SideBySide(QWidget):
         row.setSpacing(2)
         for frame in (self.left, self.right):
             row.addWidget(frame, 1)
-        desk.redraw.connect(self._refresh)
+        desk.redraw_panes.connect(self._refresh)
 
     def _refresh(self) -> None:
         prior, own, patient = self._prior, self._follow_up.visit, self._follow_up.patient
