@@ -11,9 +11,9 @@ import torch
 from brats_viewer.core.study import Sequence
 from brats_viewer.demo.phantom import generate_phantom
 from brats_viewer.runtime.progress import no_progress
+from brats_viewer.runtime.winograd import WinogradBlock
 from brats_viewer.segmentation import inference
 from brats_viewer.segmentation.models.library import find_card
-from brats_viewer.segmentation.networks.winograd import WinogradBlock
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 1), (3, 6, 9), (4, 4, 70), (5, 21, 31), (10, 13, 61), (9, 40, 7)])

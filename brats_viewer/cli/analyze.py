@@ -1,6 +1,5 @@
 """`brats-viewer analyze`: one patient, without a window."""
 
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -41,10 +40,8 @@ def main(words: list[str]) -> int:
 
 def analyze_and_tell(out: Path, **options: Any) -> None:
     from brats_viewer.export.folder import REPORT
-    from brats_viewer.runtime.worker import Worker
     from brats_viewer.text import results as results_text
     from brats_viewer.workflows.analysis import analyze
 
-    with closing(Worker()) as worker:  # it starts only for a raw study, and loads torch while that is read
-        results = analyze(out=out, call=worker.call, **options)
+    results = analyze(out=out, **options)
     print(*results_text.console_summary(results), f"Report: {out.expanduser().resolve() / REPORT}", sep="\n")

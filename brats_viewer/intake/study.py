@@ -90,7 +90,7 @@ class StudyBuilder:
     def _assemble(self, assignment: Assignment, images: dict[Sequence, Image]) -> Study:
         reference, place = reference_of(images), self.found.place
         headers, patient_id = assignment[reference], self.visit.patient_id or place_name(place)
-        if self.show and seem_raw(assignment.values()):
+        if self.show and _seem_raw(assignment.values()):
             title = " · ".join(filter(None, [patient_id, headers.clinical.name, headers.visit.date or self.visit.date]))
             as_read = {assignment[sequence].title: image.volume for sequence, image in images.items()}
             self.show(FirstLook(title, as_read, working_grid(images[reference].volume.grid)))
@@ -153,8 +153,8 @@ class StudyBuilder:
         ]
 
 
-def seem_raw(series: Iterable[Series]) -> bool:
-    """Whether their headers suggest that they are still to be aligned and stripped. Only speed depends on it."""
+def _seem_raw(series: Iterable[Series]) -> bool:
+    """Whether their headers suggest that they are still to be aligned and stripped."""
     grids = [each.grid for each in series if each.grid and each.guess]
     return not all(grid.coincides(grids[0]) for grid in grids)
 

@@ -1,5 +1,6 @@
 """Where networks run. The device decides the time that they take, and nothing else."""
 
+import ctypes
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,7 +16,7 @@ T = TypeVar("T")
 
 def choose_device(wanted: str) -> str:
     """`wanted` is auto, cpu, cuda or mps. Raises `InputError` if there is no such device."""
-    if wanted == "cpu" or (wanted == "auto" and "torch" not in sys.modules and version("torch").endswith("+cpu")):
+    if wanted == "cpu" or (wanted == "auto" and "torch" not in sys.modules and not _may_have_gpu()):
         return "cpu"  # without the second that torch takes to load
     import torch
 
@@ -25,6 +26,19 @@ def choose_device(wanted: str) -> str:
     if not available[wanted]:
         raise InputError(f"There is no {wanted} device that torch can use here. Choose the device auto or cpu.")
     return wanted
+
+
+def _may_have_gpu() -> bool:
+    build = version("torch").partition("+")[2]
+    if build == "cpu":
+        return False
+    if sys.platform == "darwin" or build.startswith("rocm"):
+        return True
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")  # NVIDIA's driver
+    except OSError:
+        return False
+    return True
 
 
 def on_device_or_cpu(run: Callable[[str], T], device: str, progress: Progress, unload: Callable[[], None]) -> T:

@@ -16,7 +16,6 @@ from brats_viewer.intake.identify.assign import Align, choice_of
 from brats_viewer.intake.label_maps.loading import load_label_map
 from brats_viewer.runtime.progress import Progress, no_progress
 from brats_viewer.runtime.stopwatch import Stopwatch
-from brats_viewer.runtime.worker import Caller, call_here
 from brats_viewer.segmentation.options import DEFAULT_OPTIONS, SegmentationOptions
 from brats_viewer.segmentation.pipeline import segment
 from brats_viewer.survival.choice import DEFAULT_MODEL
@@ -60,12 +59,11 @@ def analyze(
     pyradiomics_params: Path | str | None = None,
     overwrite: bool = False,
     progress: Progress = no_progress,
-    call: Caller = call_here,
 ) -> Results:
     """Outline and measure the patient in the folder `patient`, and write the files into `out` if it is given.
 
-    The arguments are the options of `brats-viewer analyze`; `call` strips any skull, here or in a helper process.
-    Raises `InputError`, having written nothing, when the input cannot be used.
+    The arguments are the options of `brats-viewer analyze`. Raises `InputError`, having written nothing, when
+    the input cannot be used.
     """
     clinical = Clinical(name, age, resection, postoperative, diagnosis, idh, mgmt)
     options, style = SegmentationOptions(model, device), chosen_style(paper, institution, logo, deidentify, appendix)
@@ -76,7 +74,7 @@ def analyze(
         check_parameters(pyradiomics_params)
     stopwatch = Stopwatch()
     choice = choice_of(study, t1, t1c, t2, flair, align=align)
-    opened = load_study(patient, choice, progress, stopwatch=stopwatch, call=call, device=device)
+    opened = load_study(patient, choice, progress, stopwatch=stopwatch, device=device)
     if out is not None:
         check_folder(Path(out).expanduser(), [*opened.input_files, *([Path(mask)] if mask else [])], overwrite)
 

@@ -4,18 +4,16 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from threading import Thread
 
 from brats_viewer.core.adjustment import Adjustment
-from brats_viewer.core.errors import Cancelled, InputError
+from brats_viewer.core.errors import InputError
 from brats_viewer.core.study import Sequence, Study, StudyNumber
 from brats_viewer.features.atlas.pose import find_pose
 from brats_viewer.intake.first_look import FirstLook
 from brats_viewer.intake.identify.assign import LEFT_OUT, NO_CHOICE, Choice, UnsureOfSequences
 from brats_viewer.intake.identify.examinations import SeveralStudies, choose_study, examinations_in
-from brats_viewer.intake.identify.survey import holds_volumes, signature, survey
-from brats_viewer.intake.prepare import remote
-from brats_viewer.intake.study import StudyBuilder, seem_raw
+from brats_viewer.intake.identify.survey import signature, survey
+from brats_viewer.intake.study import StudyBuilder
 from brats_viewer.pacs import cache
 from brats_viewer.runtime.progress import Progress, no_progress
 from brats_viewer.runtime.stopwatch import Stopwatch
@@ -43,12 +41,8 @@ def load_study(
     """
     stopwatch = stopwatch or Stopwatch()
     with stopwatch.timing("read"):
-        if call is not call_here and not holds_volumes(patient):  # DICOM, whose headers take as long as torch to load
-            _warm_up_stripping(call, device)
         found = survey(patient, progress)
         visit, series = choose_study(found, choice.study)
-    if call is not call_here and seem_raw(series):
-        _warm_up_stripping(call, device)
     builder = StudyBuilder(
         found, visit, series, needs_t1c, progress, stopwatch, call, stored_alignment, choice.adjustments, device, show
     )
@@ -98,14 +92,6 @@ def load_realigned(
             if again.fingerprint == study.fingerprint:
                 return again
     raise InputError(f"The scans in {study.folder} have moved or changed, or the alignment leaves too little of one.")
-
-
-def _warm_up_stripping(call: Caller, device: str) -> None:
-    def load() -> None:
-        with suppress(InputError, Cancelled):  # a failure shows when the skull is stripped
-            call(remote.warm_up, device, progress=no_progress)
-
-    Thread(target=load, daemon=True).start()
 
 
 def _choices_for(stored: StoredCase, folder: Path, progress: Progress) -> Iterator[Choice]:

@@ -6,9 +6,10 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pydicom
+from pydicom import filereader
 from pydicom.dataset import Dataset
 from pydicom.errors import BytesLengthException, InvalidDicomError
-from pydicom.uid import UID, ImplicitVRLittleEndian, MRImageStorage
+from pydicom.uid import UID, DeflatedExplicitVRLittleEndian, ImplicitVRLittleEndian, MRImageStorage
 
 from brats_viewer.intake.entries import Entry
 from brats_viewer.intake.image import DAMAGED_FILE
@@ -16,6 +17,7 @@ from brats_viewer.intake.image import DAMAGED_FILE
 DAMAGE = (InvalidDicomError, BytesLengthException, AttributeError, TypeError, RuntimeError)
 _UNREADABLE = (*DAMAGE, *DAMAGED_FILE)
 _MOST_FRAMES = 50_000
+_PIXEL_GROUPS = (0x0028, 0x7FE0)
 
 # Its warnings quote the values at fault, which may be a patient's details.
 warnings.filterwarnings("ignore", module=r"pydicom\.")
@@ -43,6 +45,7 @@ class Frame(NamedTuple):
     """`axes` are the steps in LPS millimetres from column to column and from row to row; None without a geometry.
 
     `dixon` is `SOURCE` for every ordinary picture. Raw data and spectra have rows and columns, but none `is_picture`.
+    `pixels_at` is where the header ends in the file.
     """
 
     entry: Entry
@@ -56,6 +59,7 @@ class Frame(NamedTuple):
     is_magnitude: bool
     dixon: Dixon
     is_picture: bool
+    pixels_at: int
 
 
 def read_dataset(stream: IO[bytes], *, pixels: bool) -> Dataset:
@@ -75,14 +79,28 @@ def read_frames(name: str, entry: Entry) -> list[Frame]:
                 return []
             stream.seek(0)
             header = read_dataset(stream, pixels=False)
+            pixels_at = stream.tell()
             # A slice that was cut off before its pixels still counts, so that it is missed.
             is_picture = bool(stream.read(1)) or "Image" in UID(header.get("SOPClassUID") or MRImageStorage).name
         if "Rows" not in header or "Columns" not in header:
             return []
         count = min(int(header.get("NumberOfFrames") or 1), _MOST_FRAMES)
-        return [_frame(entry, name, header, number, is_picture) for number in range(count)]
+        return [_frame(entry, name, header, number, is_picture, pixels_at) for number in range(count)]
     except _UNREADABLE:
         return []
+
+
+def read_pixel_data(frame: Frame) -> Dataset:
+    """What decoding needs of the frame's file. Parsing its header again would take longer than all the rest."""
+    header = frame.header
+    with frame.entry.open("rb") as stream:
+        if header.file_meta.TransferSyntaxUID == DeflatedExplicitVRLittleEndian:
+            return read_dataset(stream, pixels=True)
+        stream.seek(frame.pixels_at)
+        dataset = filereader.read_dataset(stream, *map(bool, header.original_encoding))
+    dataset.update({tag: header[tag] for tag in header.keys() if tag >> 16 in _PIXEL_GROUPS})  # noqa: SIM118 - no values
+    dataset.file_meta = header.file_meta
+    return dataset
 
 
 def attribute(header: Dataset, number: int, group: str, keyword: str) -> Any:
@@ -105,7 +123,7 @@ def as_number(value: Any) -> float:
         return 0.0
 
 
-def _frame(entry: Entry, name: str, header: Dataset, number: int, is_picture: bool) -> Frame:
+def _frame(entry: Entry, name: str, header: Dataset, number: int, is_picture: bool, pixels_at: int) -> Frame:
     def get(group: str, keyword: str) -> Any:
         return attribute(header, number, f"{group}Sequence", keyword)
 
@@ -125,5 +143,16 @@ def _frame(entry: Entry, name: str, header: Dataset, number: int, is_picture: bo
     dixon = next((component for kind, component in _DIXON_TYPES.items() if kind in kinds), Dixon.SOURCE)
     place = np.array(position or (0, 0, 0), float).reshape(3)
     return Frame(
-        entry, name, header, number, place, axes, (slope or 1.0, intercept), echo_ms, is_magnitude, dixon, is_picture
+        entry,
+        name,
+        header,
+        number,
+        place,
+        axes,
+        (slope or 1.0, intercept),
+        echo_ms,
+        is_magnitude,
+        dixon,
+        is_picture,
+        pixels_at,
     )

@@ -11,7 +11,7 @@ from brats_viewer.core.errors import InputError
 from brats_viewer.core.geometry.orientation import affine_in_world
 from brats_viewer.core.geometry.volume import Grid
 from brats_viewer.intake.dicom import codecs
-from brats_viewer.intake.dicom.frames import DAMAGE, Frame, as_number, read_dataset
+from brats_viewer.intake.dicom.frames import DAMAGE, Frame, as_number, read_pixel_data
 from brats_viewer.intake.image import Image, check_geometry, holding, reading
 
 _SAME_SLICE_MM = 0.01
@@ -102,8 +102,8 @@ def decode(frame: Frame) -> np.ndarray:
     """(frames, rows, columns): all that the frame's file holds."""
     header = frame.header
     check_geometry(frame.name, (header.Columns, header.Rows, max(int(header.get("NumberOfFrames") or 1), 2)), np.eye(4))
-    with reading(frame.name, "DICOM that can be decoded", *DAMAGE), frame.entry.open("rb") as stream:
-        dataset = read_dataset(stream, pixels=True)
+    with reading(frame.name, "DICOM that can be decoded", *DAMAGE):
+        dataset = read_pixel_data(frame)
         syntax = dataset.file_meta.TransferSyntaxUID
         _check_decodable(frame.name, syntax)
         plugin = codecs.PLUGIN if codecs.is_available(syntax) else ""

@@ -74,12 +74,6 @@ def survey(path: Path | str, progress: Progress = no_progress) -> Survey:
     return found
 
 
-def holds_volumes(path: Path | str) -> bool:
-    """Whether a file at its top, or any in a zip, is named as NIfTI, NRRD or MetaImage."""
-    place = locate(path)
-    return not (place.is_dir() or is_zip(place)) or any(map(EXTENSION.search, list_entries(place, "*")))
-
-
 def signature(series: list[Series]) -> str:
     """The same for the same files, and different once any of them is replaced."""
     return hashlib.sha256(repr([(each.key, each.stamp) for each in series]).encode()).hexdigest()

@@ -71,7 +71,7 @@ def prepare(
     Args:
         volumes: The scans as they were read.
         progress: Told of each step.
-        call: Runs the skull stripping, which needs torch.
+        call: Runs the skull stripping, here or in a helper process.
         known: What was found for these very scans before, with the reader's adjustments of then.
         adjustments: The reader's new ones, which replace those.
         device: Where the skull is stripped, as `choose_device` takes it.

@@ -6,15 +6,14 @@ One finds the brain's box at low resolution, and the other outlines the brain in
 from functools import cache, partial
 
 import numpy as np
-import torch
-from safetensors.torch import load_file
+from safetensors.numpy import load_file
 
 from brats_viewer.core.geometry.boxes import bounding_box, extent
 from brats_viewer.core.geometry.pieces import largest_piece
-from brats_viewer.intake.prepare.linknet import log_odds
+from brats_viewer.intake.prepare.linknet import Layers, log_odds
+from brats_viewer.intake.prepare.linknet_cpu import NumpyLayers
 from brats_viewer.runtime.devices import choose_device, on_device_or_cpu
 from brats_viewer.runtime.paths import RESOURCES
-from brats_viewer.runtime.precision import plain_float32
 from brats_viewer.runtime.progress import Progress
 
 WEIGHTS_FILE = RESOURCES / "models" / "deepbet.safetensors"
@@ -22,18 +21,12 @@ _BOX_MARGIN = 0.1
 _BOX_SIDE, _BRAIN_SIDE = 128, 256
 
 
-def warm_up(device: str) -> None:
-    """Load the networks, and what the clean-up imports, before they are needed."""
-    _weights(_usable(device))
-    largest_piece(np.ones((1, 1, 1), bool))
-
-
 def find_brain(head: np.ndarray, device: str, progress: Progress) -> tuple[np.ndarray, float]:
     """The brain in an LPS volume, and the share of its voxels that the network was unsure of.
 
     `device` is as `choose_device` takes it.
     """
-    return on_device_or_cpu(partial(_find_brain, head, progress), _usable(device), progress, _weights.cache_clear)
+    return on_device_or_cpu(partial(_find_brain, head, progress), _usable(device), progress, _layers.cache_clear)
 
 
 def _usable(device: str) -> str:
@@ -47,7 +40,7 @@ def _find_brain(head: np.ndarray, progress: Progress, device: str) -> tuple[np.n
     small = _resized(image, (_BOX_SIDE,) * 3)
     limits = np.percentile(small, [0.5, 99.5])
     brain = np.zeros(head.shape, bool)
-    found = bounding_box(largest_piece(_predicted("box", small, limits, device) > 0))
+    found = bounding_box(largest_piece(log_odds(_layers("box", device), _normalised(small, limits)) > 0))
     if found is None:
         return brain, 1.0
     margins, scales = _BOX_MARGIN * np.array(extent(found)), np.array(head.shape) / _BOX_SIDE
@@ -56,7 +49,8 @@ def _find_brain(head: np.ndarray, progress: Progress, device: str) -> tuple[np.n
         for side, size, margin, scale in zip(found, head.shape, margins, scales, strict=True)
     )
     progress("Removing the skull", 0.7)
-    odds = _resized(_predicted("brain", _resized(image[box], (_BRAIN_SIDE,) * 3), limits, device), extent(box))
+    enlarged = _normalised(_resized(image[box], (_BRAIN_SIDE,) * 3), limits)
+    odds = _resized(log_odds(_layers("brain", device), enlarged), extent(box))
     outside = largest_piece(np.pad(~largest_piece(odds > 0), 1, constant_values=True))
     brain[box] = ~outside[1:-1, 1:-1, 1:-1]
     return brain[::-1, ::-1].copy(), int(np.count_nonzero(np.abs(odds) < 2)) / (int(np.count_nonzero(brain)) or 1)
@@ -72,20 +66,21 @@ def _resized(volume: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 
 @cache
-def _weights(device: str) -> dict[str, dict[str, torch.Tensor]]:
-    networks: dict[str, dict[str, torch.Tensor]] = {}
-    for key, tensor in load_file(WEIGHTS_FILE).items():
-        network, name = key.split(".", 1)
-        layout = torch.channels_last_3d if tensor.dim() == 5 else torch.contiguous_format
-        networks.setdefault(network, {})[name] = tensor.to(device, torch.float32, memory_format=layout)
-    return networks
+def _layers(network: str, device: str) -> Layers:
+    stored = load_file(WEIGHTS_FILE).items()
+    weights = {key.split(".", 1)[1]: values.astype(np.float32) for key, values in stored if key.startswith(network)}
+    if device == "cpu":
+        return NumpyLayers(weights)
+    from brats_viewer.intake.prepare.linknet_gpu import TorchLayers
+
+    return TorchLayers(weights, device)
 
 
-@torch.inference_mode()
-def _predicted(network: str, values: np.ndarray, limits: np.ndarray, device: str) -> np.ndarray:
-    """Log odds. `values` may be overwritten."""
-    image = torch.from_numpy(values.astype(np.float32, copy=False)).to(device).clamp_(*limits.tolist())
+def _normalised(values: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    """As the networks were trained. `values` may be overwritten."""
+    image = np.ascontiguousarray(values, np.float32)
+    image.clip(*limits.tolist(), out=image)
     image -= image.mean()
-    image.mul_(0.226 / (float(torch.linalg.vector_norm(image, dim=2).square().mean() / image.shape[2]) ** 0.5 or 1))
-    with plain_float32():
-        return log_odds(_weights(device)[network], image.add_(0.449)).cpu().numpy()
+    image *= 0.226 / (float(np.vecdot(image, image).mean() / image.shape[2]) ** 0.5 or 1)
+    image += 0.449
+    return image

@@ -4,7 +4,7 @@ Inside, features are (x, y, z, channels). The methods take and give views that a
 """
 
 from collections.abc import Mapping
-from itertools import pairwise, product
+from itertools import pairwise
 
 import numpy as np
 from safetensors import SafetensorError
@@ -12,10 +12,11 @@ from safetensors.numpy import load_file
 
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.study import Sequence
+from brats_viewer.runtime.slabs import in_slabs
+from brats_viewer.runtime.strided import halved
+from brats_viewer.runtime.winograd import WinogradBlock
 from brats_viewer.segmentation.models.cards import Card
-from brats_viewer.segmentation.networks.slabs import in_slabs
 from brats_viewer.segmentation.networks.unet_search import FOLDED, predict
-from brats_viewer.segmentation.networks.winograd import WinogradBlock
 
 __all__ = ["CpuUNet", "load", "predict"]
 
@@ -49,7 +50,7 @@ class CpuUNet:
     def begin(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         skips: list[np.ndarray] = []
         for level, encode in enumerate(self._encode):
-            features = _halved(skips[-1], *self._down[level - 1]) if level else self._enter(_folded(images[0]))
+            features = halved(skips[-1], *self._down[level - 1]) if level else self._enter(_folded(images[0]))
             skips.append(encode(features, plus=features))
         features = skips[-1]
         for level in range(len(self._up) - 1, 0, -1):
@@ -115,25 +116,6 @@ def _folded(images: np.ndarray) -> np.ndarray:
         result[x] = np.moveaxis(blocks[x].reshape(-1, rows, length), 0, -1)
 
     in_slabs(fold, range(planes))
-    return result
-
-
-def _halved(features: np.ndarray, kernel: np.ndarray, bias: np.ndarray) -> np.ndarray:
-    """A convolution at stride 2 with its ReLU. Only the first plane, row and voxel reach into the padding."""
-    planes, rows, length = (side // 2 for side in features.shape[:3])
-    result = np.empty((planes, rows, length, len(bias)), np.float32)
-
-    def convolve(x: int) -> None:
-        result[x] = bias
-        for i, j in product(range(0 if x else 1, 3), range(3)):
-            total = result[x, 0 if j else 1 :]
-            taken = features[2 * x + i - 1, (j + 1) % 2 :: 2][: len(total)]
-            pairs = taken.reshape(len(total), length, 2 * features.shape[3])
-            total += pairs @ kernel[i, j, 1:].reshape(-1, len(bias))
-            total[:, 1:] += taken[:, 1:-1:2] @ kernel[i, j, 0]
-        np.maximum(result[x], 0, out=result[x])
-
-    in_slabs(convolve, range(planes))
     return result
 
 

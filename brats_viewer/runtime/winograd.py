@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from brats_viewer.segmentation.networks.slabs import in_slabs
+from brats_viewer.runtime.slabs import in_slabs
 
 _MIX_INPUTS = np.array(
     [
@@ -33,9 +33,10 @@ _VOXELS_AT_ONCE = (
 
 
 class WinogradBlock:
-    """A convolution with `kernel` (3, 3, 3, inputs, outputs) and `bias`, at stride and padding 1, and then a ReLU."""
+    """A convolution with `kernel` (3, 3, 3, inputs, outputs) and `bias`, at stride and padding 1, and then any ReLU."""
 
-    def __init__(self, kernel: np.ndarray, bias: np.ndarray) -> None:
+    def __init__(self, kernel: np.ndarray, bias: np.ndarray, *, relu: bool = True) -> None:
+        self._least = 0 if relu else -np.inf
         mixed = np.kron(_MIX_KERNEL, _MIX_KERNEL) @ kernel.reshape(_TAPS**2, -1)
         self._kernels, self._bias = mixed.reshape(_TAKEN, _TAKEN, 1, -1, len(bias)), bias
 
@@ -69,7 +70,7 @@ class WinogradBlock:
         products = convolved.reshape(_TAKEN, _TAKEN, thirds, _TAPS, outputs).swapaxes(2, 3)
         done_columns = _columns(half_done, tiles, length, outputs)
         bias = np.tile(self._bias, _TAPS * thirds)
-        zeros = np.zeros((length, outputs), np.float32)  # numpy is far slower with a scalar
+        least = np.full((length, outputs), self._least, np.float32)  # numpy is far slower with a scalar
 
         for y in range(0, rows, _GIVEN * tiles):
             shared = 2 if y else 1  # rows that the last tile mixed already, or the zero one before the first
@@ -85,7 +86,7 @@ class WinogradBlock:
             np.matmul(_MIX_RESULTS, done_columns, out=done.reshape(_GIVEN, tiles, _GIVEN, -1))
             place = np.s_[x : x + _GIVEN, y : y + _GIVEN * tiles]
             given = result[place]
-            np.maximum(done[: given.shape[0], : given.shape[1]], zeros, out=given)
+            np.maximum(done[: given.shape[0], : given.shape[1]], least, out=given)
             if plus is not None:
                 given += plus[place]
 
