@@ -131,6 +131,7 @@ def install(extras: "list[str]", torch: "str | None") -> None:
         install_torch(torch or "auto")
     if install_requirements(extras):
         sys.exit(1)
+    subprocess.call([PROGRAMS / "python", "-m", "compileall", "-q", CHECKOUT / "brats_viewer"])  # pip -e does not
     for path in {receipt, ENVIRONMENT / "installed"}:
         path.write_bytes(requirements)
 

@@ -5,13 +5,18 @@ import nibabel as nib
 import numpy as np
 import pytest
 import SimpleITK
+from safetensors.numpy import load_file
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 from brats_viewer import Case, InputError, Sequence, analyze, brush, compute_results, load_study, segment, write_results
 from brats_viewer.core.geometry.volume import Volume
 from brats_viewer.intake.identify.assign import UnsureOfSequences
+from brats_viewer.intake.prepare.linknet import log_odds
+from brats_viewer.intake.prepare.linknet_cpu import NumpyLayers
+from brats_viewer.intake.prepare.linknet_gpu import TorchLayers
 from brats_viewer.intake.prepare.register import Registration
+from brats_viewer.intake.prepare.skull import WEIGHTS_FILE
 from brats_viewer.store.journal import Journal
 from tests.patients import AXIS_ORDERS, centred_affine, dice_by_region, pdf_pages, read, save
 
@@ -175,3 +180,11 @@ def test_a_stored_raw_study_reopens_the_same_without_the_slow_steps(request, tmp
     np.testing.assert_array_equal(again.brain, first.brain)
     for sequence, scan in first.scans.items():
         np.testing.assert_array_equal(again.scans[sequence].array, scan.array)
+
+
+def test_numpy_and_torch_strip_a_skull_alike():
+    weights = {key[6:]: values.astype(np.float32) for key, values in load_file(WEIGHTS_FILE).items() if "brain." in key}
+    image = (8 * ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(128,) * 3), 3) + 0.45).astype(np.float32)
+    in_torch = log_odds(TorchLayers(weights, "cpu"), image)
+    assert in_torch.std() > 1
+    np.testing.assert_allclose(log_odds(NumpyLayers(weights), image), in_torch, atol=0.01)

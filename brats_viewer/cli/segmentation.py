@@ -12,8 +12,8 @@ from brats_viewer.cli.model_options import add_device_option, add_model_options,
 from brats_viewer.cli.parsers import command_parser
 from brats_viewer.cli.progress_bar import progress_bar, tell
 from brats_viewer.core.errors import InputError
+from brats_viewer.segmentation.models import AUTO
 from brats_viewer.segmentation.models.library import installed_card
-from brats_viewer.segmentation.options import AUTO
 from brats_viewer.training.segmentation.recipe import DEFAULT_MINUTES, NETWORKS, Recipe
 
 if TYPE_CHECKING:

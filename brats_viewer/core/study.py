@@ -68,7 +68,9 @@ class Scan:
     def of(cls, array: np.ndarray, brain: np.ndarray) -> Self:
         array = np.ascontiguousarray(array)
         array.flags.writeable = False
-        tissue = np.sort(array[brain & (array != 0)])
+        # Few processors have instructions for sorting 16-bit numbers.
+        tissue = array[brain & (array != 0)].astype(np.promote_types(array.dtype, np.float32), copy=False)
+        tissue.sort()
         shares = (0.005, 0.5, 0.9997)
         low, median, ceiling = (float(tissue[round(share * (tissue.size - 1))]) for share in shares)
         # Contrast-filled vessels would otherwise leave the brain nearly black.

@@ -9,8 +9,8 @@ import numpy as np
 from brats_viewer.core.labels import Region
 from brats_viewer.doctor.finding import Finding
 from brats_viewer.runtime.progress import no_progress
+from brats_viewer.segmentation.models import AUTO
 from brats_viewer.segmentation.models.library import all_cards, installed_card
-from brats_viewer.segmentation.options import AUTO
 
 _MOST_DIFFERENT_LEVELS = 5
 """Of 255. Devices add in different orders, which moves a probability by far less."""

@@ -187,5 +187,5 @@ def _is_flat(difference: Packed, plane: Plane) -> bool:
     """A stroke lies on several slices if the reader scrolled in the middle of it."""
     if extent(difference.box)[plane.axis] == 1:
         return True
-    changed = np.moveaxis(difference.values(), plane.axis, 0).any(axis=(1, 2))
-    return not (changed[1:] & changed[:-1]).any()
+    changed = np.flatnonzero(np.moveaxis(difference.values(), plane.axis, 0).any(axis=(1, 2)))
+    return bool((np.diff(changed) > 1).all())

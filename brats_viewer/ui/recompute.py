@@ -1,5 +1,6 @@
 """Keep the results in step with the case."""
 
+import time
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -15,6 +16,7 @@ from brats_viewer.runtime.worker import Worker
 from brats_viewer.ui.notices import Notices
 
 _PAUSE_MS = 80  # lets a held key's next step come first
+_BURST_SECONDS = 0.25
 
 
 class Recomputer(QObject):
@@ -29,7 +31,8 @@ class Recomputer(QObject):
         self.worker = Worker()  # numba's compiler and the formulas would hold up the window's thread
         self._case: Case | None = None
         self._job: Job | None = None
-        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._changed_at = 0.0
+        self._pause = QTimer(self, singleShot=True)
         self._pause.timeout.connect(self.now)
 
     @property
@@ -71,8 +74,10 @@ class Recomputer(QObject):
         self.changed.emit()
 
     def soon(self) -> None:
+        """At once after a single change. In a burst of them, once it has ended."""
         self.hold()
-        self._pause.start()
+        last, self._changed_at = self._changed_at, time.monotonic()
+        self._pause.start(_PAUSE_MS if self._changed_at - last < _BURST_SECONDS else 0)
 
     def now(self) -> None:
         self.hold()

@@ -164,9 +164,12 @@ class MainWindow(QMainWindow):
         case = self.desk.workspace.case
         self.first_look.show_scans(None)
         self.setWindowTitle(f"{case.study.patient_id} – BraTS Viewer" if case else "BraTS Viewer")
-        self._pages.setCurrentWidget(self.panes if case else self.welcome)
+        if case is None:
+            self._pages.setCurrentWidget(self.welcome)
         for part in (self.visits.tabs, self.options_bar, self.tool_column):
             part.setVisible(case is not None)
+        if case:  # last, or the panes would be drawn again each time that one of those takes its room
+            self._pages.setCurrentWidget(self.panes)
         self.panes.setFocus()
         if case is None:
             self.stored_cases.refresh()

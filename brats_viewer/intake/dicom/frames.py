@@ -2,7 +2,7 @@
 
 import warnings
 from enum import Enum
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, BinaryIO, NamedTuple, cast
 
 import numpy as np
 import pydicom
@@ -97,7 +97,8 @@ def read_pixel_data(frame: Frame) -> Dataset:
         if header.file_meta.TransferSyntaxUID == DeflatedExplicitVRLittleEndian:
             return read_dataset(stream, pixels=True)
         stream.seek(frame.pixels_at)
-        dataset = filereader.read_dataset(stream, *map(bool, header.original_encoding))
+        is_implicit, is_little_endian = map(bool, header.original_encoding)
+        dataset = filereader.read_dataset(cast(BinaryIO, stream), is_implicit, is_little_endian)
     dataset.update({tag: header[tag] for tag in header.keys() if tag >> 16 in _PIXEL_GROUPS})  # noqa: SIM118 - no values
     dataset.file_meta = header.file_meta
     return dataset

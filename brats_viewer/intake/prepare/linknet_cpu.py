@@ -38,7 +38,8 @@ class NumpyLayers:
             pooled[x] = _pooled(_pooled(plane).transpose(2, 0, 1).copy()).swapaxes(0, 1)
 
         in_slabs(convolve, range(planes))
-        return _standardised(_pooled(pooled), *moments.sum(axis=0) / (planes * rows * length), None, relu=True)
+        mean, mean_square = moments.sum(axis=0) / (planes * rows * length)
+        return _standardised(_pooled(pooled), mean, mean_square, None, relu=True)
 
     def convolve(self, x: np.ndarray, name: str, stride: int = 1, *, transposed: bool = False) -> np.ndarray:
         kernel = self._weights[f"{name}.weight"].transpose(2, 3, 4, *((0, 1) if transposed else (1, 0))).copy()

@@ -5,7 +5,7 @@ from dataclasses import replace
 from PySide6.QtWidgets import QWidget
 
 from brats_viewer.core.errors import InputError
-from brats_viewer.segmentation.options import AUTO
+from brats_viewer.segmentation.models import AUTO
 from brats_viewer.ui.menus.action import Action, Menu, always
 from brats_viewer.ui.models.dialog import SETTING, ModelDialog
 from brats_viewer.ui.notices import Notice

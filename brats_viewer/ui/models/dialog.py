@@ -21,9 +21,8 @@ from PySide6.QtWidgets import (
 
 from brats_viewer.core.errors import InputError
 from brats_viewer.runtime.progress import Progress
-from brats_viewer.segmentation.models import installing, library
+from brats_viewer.segmentation.models import AUTO, installing, library
 from brats_viewer.segmentation.models.cards import Card, Network
-from brats_viewer.segmentation.options import AUTO
 from brats_viewer.ui import dialogs, theme
 from brats_viewer.ui.activity import Activity
 from brats_viewer.ui.models.card import card_html
