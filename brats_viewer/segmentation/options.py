@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 
 from brats_viewer.core.errors import InputError
-from brats_viewer.segmentation.models import AUTO
+from brats_viewer.segmentation.models import AUTO, NAMES_OF_THE_DEFAULT
 
-NAMES_OF_THE_DEFAULT = (AUTO, "accurate")
-"""The second was an ensemble in 0.2.0, so scripts and settings still hold it. Averaging no longer gains."""
 DEVICES = ("auto", "cpu", "cuda", "mps")
 
 

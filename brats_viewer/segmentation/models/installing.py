@@ -12,10 +12,10 @@ from brats_viewer.core.errors import InputError
 from brats_viewer.runtime.progress import Progress, no_progress
 from brats_viewer.runtime.worker import Caller, call_here
 from brats_viewer.segmentation import remote
+from brats_viewer.segmentation.models import NAMES_OF_THE_DEFAULT
 from brats_viewer.segmentation.models.cards import Card, Network, built_in_texts
 from brats_viewer.segmentation.models.cascade_files import CHECKSUMS, PUBLISHED_AT, is_intact
 from brats_viewer.segmentation.models.library import TRAINED_FILE, card_in, find_card, models_folder, place_for
-from brats_viewer.segmentation.options import NAMES_OF_THE_DEFAULT
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,39}")
 _TIMEOUT_SECONDS = 20

@@ -11,8 +11,8 @@ from brats_viewer.core.errors import InputError
 from brats_viewer.core.labels import NESTED_REGIONS, Region
 from brats_viewer.runtime.model_library import SUFFIX, ModelLibrary
 from brats_viewer.runtime.paths import RESOURCES
+from brats_viewer.segmentation.models import NAMES_OF_THE_DEFAULT
 from brats_viewer.segmentation.models.cards import Card, Network, built_in_texts
-from brats_viewer.segmentation.options import NAMES_OF_THE_DEFAULT
 
 DEFAULT_MODEL = "unet"
 FORMAT_VERSION = 2
