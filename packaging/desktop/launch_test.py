@@ -95,6 +95,8 @@ def test_a_pacs(orthanc, scans, protocol, tmp_path):
     before = orthanc.count()
     run("pacs", "send", "ours", tmp_path / "out" / "segmentation.dcm", "--preliminary")
     assert orthanc.count() == before + 1
+    (sent,) = orthanc.rest("POST", "/tools/lookup", dcmread(tmp_path / "out" / "segmentation.dcm").SOPInstanceUID)
+    orthanc.rest("DELETE", sent["Path"])  # the other protocol sends the same object, under the same UID
 
 
 def test_a_batch_and_training(tmp_path):
