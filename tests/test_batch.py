@@ -146,3 +146,9 @@ def test_the_worklists_states(cohort):
     store_corrected(places[1])
     store_corrected(places[2], "A. Reader")
     assert list(stored_states(places).values()) == [State.NEW, State.CORRECTED, State.SIGNED_OFF]
+
+
+@pytest.mark.parametrize(("free_gb", "slots"), [(None, 6), (80, 6), (7.5, 2), (0, 1)])
+def test_no_more_workers_start_than_the_gpu_holds(monkeypatch, free_gb, slots):
+    monkeypatch.setattr("brats_viewer.workflows.batch.runners.free_gpu_gb", lambda device: free_gb)
+    assert LocalRunner(6, "auto").slots == slots

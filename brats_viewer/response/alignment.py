@@ -13,6 +13,7 @@ import numpy as np
 
 from brats_viewer.core.errors import InputError
 from brats_viewer.core.geometry.boxes import corner
+from brats_viewer.core.geometry.rigid import reach_mm, rigid_move, rigid_slopes
 from brats_viewer.core.study import Sequence, Study
 from brats_viewer.runtime.progress import Progress, no_progress
 from brats_viewer.runtime.worker import Caller, call_here
@@ -186,8 +187,8 @@ class _Pyramid:
         )
         gradients = np.linalg.inv(level.affine[:3, :3]).T @ gradients
         points = level.affine @ np.array([*np.unravel_index(places, level.values.shape), np.ones(places.size)])
-        turns = np.cross(points[:3] - self.centre[:, None], gradients, axis=0)
-        return _Samples(points, values[places], np.vstack([gradients, turns]), self.centre)
+        slopes = rigid_slopes(points[:3] - self.centre[:, None], gradients)
+        return _Samples(points, values[places], slopes, self.centre)
 
 
 def _blurred(image: np.ndarray, sigma: float) -> np.ndarray:
@@ -213,18 +214,8 @@ def _starts(target: _Pyramid, source: _Pyramid) -> list[tuple[np.ndarray, bool]]
     """
     centred = np.eye(4)
     centred[:3, 3] = source.centre - target.centre
-    pitched = [centred @ _rigid(np.radians([0, 0, 0, pitch, 0, 0]), target.centre) for pitch in _PITCHES_DEGREES]
+    pitched = [centred @ rigid_move(np.radians([0, 0, 0, pitch, 0, 0]), target.centre) for pitch in _PITCHES_DEGREES]
     return [(centred, True), (np.eye(4), False), (centred, False), *((each, True) for each in pitched)]
-
-
-def _rigid(amounts: np.ndarray, centre: np.ndarray) -> np.ndarray:
-    """From three shifts, and a rotation vector about `centre`."""
-    angle = np.linalg.norm(amounts[3:])
-    cross = np.cross(np.eye(3), amounts[3:] / (angle or 1))
-    transform = np.eye(4)
-    transform[:3, :3] += np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross
-    transform[:3, 3] = centre + amounts[:3] - transform[:3, :3] @ centre
-    return transform
 
 
 def _values_at(level: _PyramidLevel, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -251,8 +242,8 @@ def _refined(to_moving: np.ndarray, samples: _Samples, level: _PyramidLevel, set
         scale = 5 * np.median(np.abs(residuals[usable][::4])) + 1e-4
         weighted = samples.slopes * (usable / np.square(1 + np.square(residuals / scale)))
         amounts = np.linalg.lstsq(weighted @ samples.slopes.T, weighted @ residuals)[0]
-        to_moving = to_moving @ _rigid(-amounts, samples.centre)
-        if np.linalg.norm(amounts[:3]) + 70 * np.linalg.norm(amounts[3:]) < settled_mm:
+        to_moving = to_moving @ rigid_move(-amounts, samples.centre)
+        if reach_mm(amounts) < settled_mm:
             break
     return to_moving
 

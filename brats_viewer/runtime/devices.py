@@ -3,13 +3,14 @@
 import ctypes
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from importlib import import_module
 from importlib.metadata import version
 from typing import TypeVar
 
 from brats_viewer.core.errors import InputError
-from brats_viewer.runtime.progress import Progress
+from brats_viewer.runtime.progress import Progress, no_progress
+from brats_viewer.runtime.worker import Worker
 
 T = TypeVar("T")
 
@@ -26,6 +27,23 @@ def choose_device(wanted: str) -> str:
     if not available[wanted]:
         raise InputError(f"There is no {wanted} device that torch can use here. Choose the device auto or cpu.")
     return wanted
+
+
+def free_gpu_gb(wanted: str) -> float | None:
+    """Of the CUDA card that `wanted` stands for, or None. A helper process asks, since asking takes some for good."""
+    if wanted not in ("auto", "cuda") or not _may_have_gpu():
+        return None
+    with closing(Worker()) as worker:
+        return worker.call(_free_gpu_gb, wanted, progress=no_progress)
+
+
+def _free_gpu_gb(wanted: str, progress: Progress) -> float | None:
+    if choose_device(wanted) != "cuda":
+        return None
+    try:
+        return import_module("torch").cuda.mem_get_info()[0] / 1e9
+    except RuntimeError:  # it is too full even to answer
+        return 0.0
 
 
 def _may_have_gpu() -> bool:

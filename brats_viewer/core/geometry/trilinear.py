@@ -1,6 +1,7 @@
 """Linear interpolation in a volume. scipy's general spline routines take several times as long."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 
@@ -25,6 +26,12 @@ class Cells:
     def values(self, volume: np.ndarray) -> np.ndarray:
         """As float32."""
         return self._blended(volume.reshape(-1), 0, 0, with_slopes=False)[0]
+
+    @cached_property
+    def nearest(self) -> np.ndarray:
+        """The index of each place's nearest voxel in the flattened volume."""
+        steps = ((share >= 0.5) * np.int32(stride) for share, stride in zip(self._shares, self._strides, strict=True))
+        return self._first + sum(steps)
 
     def values_and_slopes(self, volume: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The slopes (3, ...) are per voxel, along each axis."""

@@ -84,7 +84,8 @@ def run_batch(
     """`on_finished` is called after each patient."""
     stored = stored_cases()
     ledger = Ledger(plan.out, plan.cohort, plan.options, stored)
-    runner = ClusterRunner(scheduler, stored, jobs) if scheduler else LocalRunner(jobs)
+    device = plan.options.segmentation.device
+    runner = ClusterRunner(scheduler, stored, jobs, device) if scheduler else LocalRunner(jobs, device)
 
     def work(task: Task) -> bool:
         """Returns whether the earlier results were kept."""

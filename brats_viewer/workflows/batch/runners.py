@@ -5,12 +5,14 @@ from functools import partial
 
 from brats_viewer.core.errors import InputError
 from brats_viewer.runtime.cores import usable_cores
+from brats_viewer.runtime.devices import free_gpu_gb
 from brats_viewer.runtime.memory import memory_gb
 from brats_viewer.runtime.pool import ProcessPool
 from brats_viewer.store.catalogue import StoredCase
 from brats_viewer.workflows.batch.task import Task, TaskOutcome
 
 _GB_PER_JOB = 3
+_GPU_GB_PER_JOB = 3  # an estimate; a job that runs out goes on with the CPU
 _MOST_DEFAULT_JOBS = 8
 _CONNECT_SECONDS = 10
 
@@ -27,8 +29,10 @@ def analyse_here(task: Task) -> TaskOutcome:
 class LocalRunner:
     """Each process keeps its models from one patient to the next. One that crashes costs that patient only."""
 
-    def __init__(self, jobs: int | None) -> None:
+    def __init__(self, jobs: int | None, device: str) -> None:
         self.slots = jobs or max(min(usable_cores(), int(memory_gb() / _GB_PER_JOB), _MOST_DEFAULT_JOBS), 1)
+        if self.slots > 1 and (free_gb := free_gpu_gb(device)) is not None:
+            self.slots = max(min(self.slots, int(free_gb / _GPU_GB_PER_JOB)), 1)
         self._pool = ProcessPool(self.slots)
 
     def analyse(self, task: Task) -> TaskOutcome:
@@ -43,7 +47,7 @@ class ClusterRunner:
 
     slots = 256
 
-    def __init__(self, address: str, stored: Collection[StoredCase], jobs: int | None) -> None:
+    def __init__(self, address: str, stored: Collection[StoredCase], jobs: int | None, device: str) -> None:
         try:
             from distributed import Client
         except ImportError:
@@ -54,7 +58,7 @@ class ClusterRunner:
             raise InputError(f"There is no Dask scheduler at {address} ({error}).") from error
         self._fingerprints = frozenset(case.fingerprint for case in stored)
         self._folders = {case.folder for case in stored}
-        self._local = LocalRunner(jobs)
+        self._local = LocalRunner(jobs, device)
 
     def analyse(self, task: Task) -> TaskOutcome:
         from brats_viewer.workflows.batch.patient import analyse
