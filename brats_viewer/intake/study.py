@@ -91,9 +91,9 @@ class StudyBuilder:
         reference, place = reference_of(images), self.found.place
         headers, patient_id = assignment[reference], self.visit.patient_id or place_name(place)
         if self.show and _seem_raw(assignment.values()):
-            title = " · ".join(filter(None, [patient_id, headers.clinical.name, headers.visit.date or self.visit.date]))
+            whose = VisitIdentity(patient_id, headers.clinical.name, headers.visit.date or self.visit.date)
             as_read = {assignment[sequence].title: image.volume for sequence, image in images.items()}
-            self.show(FirstLook(title, as_read, working_grid(images[reference].volume.grid)))
+            self.show(FirstLook(str(whose), as_read, working_grid(images[reference].volume.grid)))
         cautions = [joining_warning(assignment, self.found), qform_warning(images)]
         with ThreadPoolExecutor() as pool:
             digests = zip(images, pool.map(Image.digest, images.values()), strict=True)

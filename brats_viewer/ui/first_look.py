@@ -1,7 +1,7 @@
 """The scans of a raw study, shown while it is still being prepared."""
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QImage, QPixmap, QWheelEvent
 from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
 
@@ -22,18 +22,19 @@ class FirstLookPage(QWidget):
         self.shown: FirstLook | None = None
         self.index = 0
         self.headline = label("", "headline")
-        self.captions, self.pictures = [label() for _ in Sequence], [QLabel() for _ in Sequence]
+        self.captions, self.pictures = [label(wrap=True) for _ in Sequence], [QLabel() for _ in Sequence]
         tiles, column = QGridLayout(), QVBoxLayout(self)
         for number, (caption, picture) in enumerate(zip(self.captions, self.pictures, strict=True)):
-            row, place = divmod(number, 2)
-            picture.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            picture.setAlignment(Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignTop)
+            caption.setAlignment(Qt.AlignmentFlag.AlignCenter)
             picture.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-            tiles.addWidget(caption, 2 * row, place, Qt.AlignmentFlag.AlignHCenter)
-            tiles.addWidget(picture, 2 * row + 1, place)
-            tiles.setRowStretch(2 * row + 1, 1)
-            tiles.setColumnStretch(place, 1)
+            tiles.addWidget(caption, 0, number)
+            tiles.addWidget(picture, 1, number)
+            tiles.setColumnStretch(number, 1)
+        tiles.setRowStretch(1, 1)
         column.addWidget(self.headline)
         column.addWidget(label(_CAUTION, "quiet"))
+        column.addSpacing(20)
         column.addLayout(tiles, 1)
 
     def show_scans(self, look: FirstLook | None) -> None:
@@ -53,12 +54,10 @@ class FirstLookPage(QWidget):
 
     def _show_slice(self, look: FirstLook, index: int) -> None:
         self.index = min(max(index, 0), look.grid.shape[Plane.AXIAL.axis] - 1)
-        side = min(self.width() // 2, self.height() // 2 - 4 * self.fontMetrics().height())
+        room = QSize(self.width() // len(self.pictures) - 10, self.height() - 8 * self.fontMetrics().height())
         for picture, values in zip(self.pictures, look.axial_slices(self.index), strict=False):
             grey = to_grey(values, (0, float(np.percentile(values[::2, ::2], 99.8)) or 1))
             rows, columns = grey.shape
             image = QImage(grey.tobytes(), columns, rows, columns, QImage.Format.Format_Grayscale8).copy()
-            fitted = image.scaled(
-                side, side, Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
-            )
+            fitted = image.scaled(room, Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation)
             picture.setPixmap(QPixmap.fromImage(fitted))
