@@ -2,13 +2,14 @@
 
 import importlib.util
 import json
+import runpy
 from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from brats_viewer import Case, Clinical, Sequence, Withheld, compute_results, load_study, stored_case
+from brats_viewer import Case, Clinical, Sequence, Withheld, compute_results, load_study, segment, stored_case
 from brats_viewer.cli import main
 from brats_viewer.core.geometry.packed import Packed
 from brats_viewer.core.geometry.volume import Grid
@@ -16,6 +17,7 @@ from brats_viewer.core.labels import Compartment
 from brats_viewer.core.segmentation import Segmentation, Source
 from brats_viewer.core.study import Scan
 from brats_viewer.editing.patch import Patch
+from brats_viewer.editing.smart_click import smart_click
 from brats_viewer.features.craniotomy import SMALLEST_OPENING_CM2, skull_opening_cm2
 from brats_viewer.segmentation.labelling import to_labels
 from brats_viewer.segmentation.models.library import all_cards, find_card
@@ -182,3 +184,12 @@ def test_a_painted_cavity_is_no_necrosis(real_data, tmp_path):
     assert result["volumes_ml"]["necrosis"] < 1
     assert not any(lesion["target"] for lesion in result["lesions"])
     assert any("simulations" in warning for warning in result["warnings"])
+
+
+def test_one_click_fills_a_painted_cavity(real_data, tmp_path):
+    runpy.run_path(str(real_data / "hard_inputs.py"))["cavity_with_thin_rim"](tmp_path)
+    study, centre = load_study(tmp_path), (150, 100, 90)
+    outline = segment(study)
+    patch = smart_click(study, outline.labels.full(study.grid.shape), outline, centre, 5)
+    cavity = np.linalg.norm(np.mgrid[patch.box].T - centre, axis=-1).T < 18
+    assert 2 * (patch.where & cavity).sum() / (patch.where.sum() + cavity.sum()) > 0.9

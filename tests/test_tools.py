@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import ndimage
 
-from brats_viewer import InputError, Plane, brush, load_label_map, load_study, segment
+from brats_viewer import InputError, Plane, Sequence, brush, load_label_map, load_study, segment
 from brats_viewer.core.segmentation import NO_SEGMENTATION
 from brats_viewer.demo.phantom import generate_phantom
 from brats_viewer.editing import regions, tidy
@@ -135,6 +137,21 @@ def test_a_smart_click_works_without_probabilities_and_says_when_it_cannot(phant
         smart_click(study, wrong, NO_SEGMENTATION, (0, 0, 0), 2)
 
 
+@pytest.mark.parametrize("given", ["nothing", "necrosis", "a patchwork"])
+def test_one_click_fills_a_cavity_that_no_model_found(phantom, given):
+    study = load_study(phantom)
+    centre = np.rint(ndimage.center_of_mass(generate_phantom().labels == 1)).astype(int)
+    x, y, z = (along - at for along, at in zip(np.indices(study.grid.shape, sparse=True), centre, strict=True))
+    cavity = (x / 17) ** 2 + (y / 14) ** 2 + (z / 12) ** 2 < 1
+    for sequence, scan in study.scans.items():
+        fluid = scan.mean * (2.5 if sequence is Sequence.T2 else 0.3)
+        study.scans[sequence] = replace(scan, array=np.where(cavity, fluid, scan.array).astype(scan.array.dtype))
+    inside = {"nothing": 0, "necrosis": 1, "a patchwork": np.where(x > 5, 2, y > -4)}[given]
+    labels = np.where(cavity, inside, generate_phantom().labels).astype(np.uint8)
+    found = applied(smart_click(study, labels, NO_SEGMENTATION, tuple(centre.tolist()), 5), labels) == 5
+    assert 2 * (found & cavity).sum() / (found.sum() + cavity.sum()) > 0.9
+
+
 def test_five_smart_clicks_mend_what_the_manual_says_on_real_patients(real_data):
     """The aim is a third; this guards the level that has been reached."""
     shares = []
@@ -145,5 +162,5 @@ def test_five_smart_clicks_mend_what_the_manual_says_on_real_patients(real_data)
         for _ in range(5):
             labels = applied(smart_click(study, labels, segmentation, *largest_error(labels, truth)), labels)
         shares.append(1 - (labels != truth).sum() / (first != truth).sum())
-    assert np.mean(shares) >= 0.2
+    assert np.mean(shares) >= 0.22
     assert min(shares) >= 0
