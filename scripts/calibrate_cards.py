@@ -24,7 +24,7 @@ from brats_viewer.segmentation.models.cards import CARDS_FILE, built_in_texts
 from brats_viewer.segmentation.models.library import DEFAULT_MODEL, find_card
 
 _FAILED_DICE = 0.8  # of the whole tumour
-_PEAKS = (0.5, 0.6, 0.7, 0.8, 0.9)  # none higher: the network is surer of patients that it has seen than of others
+_PEAKS = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95)  # above that, some of the pieces are true lesions
 _SOUND_PERCENTILE = 95
 _MARGIN = 1.25
 _UNSEEN_FALSE_CAVITY_ML = 6.5  # the largest in 34 pre-operative patients that the network had not seen
@@ -60,7 +60,7 @@ def whole_dice(record: Record, least_peak: float) -> float:
 def choose_peak(ill: list[Record], healthy: list[Record]) -> float:
     """The probability that a piece must reach somewhere: the one with the best Dice on the patients."""
     sizes, _, peaks, true = np.array([piece for record in ill + healthy for piece in record["pieces"]]).T
-    for low, high in pairwise((*_PEAKS, 0.95, 1.01)):
+    for low, high in pairwise((*_PEAKS, 1.01)):
         some = (peaks >= low) & (peaks < high)
         share = true[some].sum() / max(sizes[some].sum(), 1)
         print(f"{some.sum()} pieces peak from {low} to {min(high, 1)}; {share:.0%} of their voxels are tumour")

@@ -185,8 +185,9 @@ def test_doubtful_places_come_largest_first_and_skip_thin_borders():
     assert [(place.voxel, place.volume_ml) for place in places] == [((34, 34, 34), 0.729), ((7, 7, 22), 0.125)]
 
 
-def test_a_mirrored_healthy_hemisphere_has_no_lesion(real_data, tmp_path):
-    study, labels = cohort_patients(real_data / "patients" / "BraTS2021_00008")[0].read()
+@pytest.mark.parametrize("name", ["BraTS2021_00008", "BraTS2021_01483", "Brats18_CBICA_AMH_1"])
+def test_a_mirrored_healthy_hemisphere_has_no_lesion(real_data, tmp_path, name):
+    study, labels = cohort_patients(real_data / "patients" / name)[0].read()
     half = next(side for side in (np.s_[:120], np.s_[:119:-1]) if not labels[side].any())
     healthy = {name: np.concatenate([scan.array[half], scan.array[half][::-1]]) for name, scan in study.scans.items()}
     assert not segment(load_study(write_images(tmp_path, healthy))).labels.values().any()

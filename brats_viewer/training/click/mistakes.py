@@ -103,7 +103,7 @@ def simulated(
         return None
     box = _surroundings(lesion, _MARGIN_MM)
     inputs, unpadded = padded(images[:, *box] * brain[box], (SIDE_MULTIPLE,) * 3)
-    found = sigmoid_(unet_cpu.load(find_card(model), "cpu")(inputs[None])[0, :, *unpadded])
+    found = sigmoid_(unet_cpu.load(find_card(model), "cpu")(inputs[None])[0])[:, *unpadded]
     return Mistake(
         _as_bytes(images[:, *box], brain[box]), np.rint(found * 255 * brain[box]).astype(np.uint8), truth[box]
     )
