@@ -4,6 +4,7 @@ import csv
 import errno
 import json
 import os
+import shutil
 import sqlite3
 import stat
 import subprocess
@@ -69,8 +70,9 @@ def test_a_batch_names_its_failures_and_survives_an_odd_name(tmp_path):
     cohort = tmp_path / "cohort"
     store_corrected(write_patient(cohort / odd))
     (write_patient(cohort / f"{odd} 2", seed=1, stem=odd) / f"{odd}_t2.nii.gz").write_bytes(b"\x1f\x8b")
-    write_study(cohort / "twice" / "a", enhanced=True)
-    write_study(cohort / "twice" / "b", seed=1, PatientID="ANOTHER", enhanced=True)
+    write_study(tmp_path / "twice" / "a", enhanced=True)
+    write_study(tmp_path / "twice" / "b", seed=1, PatientID="ANOTHER", enhanced=True)
+    shutil.make_archive(cohort / "twice", "zip", tmp_path / "twice")  # as a folder, it would be a group of two
     assert main(["batch", str(cohort), "--out", str(tmp_path / "out"), "--jobs", "1"]) == 2
     rows = {row["id"]: row for row in csv.DictReader((tmp_path / "out" / "cohort.csv").read_text().splitlines())}
     assert rows[r"M\xfcller"]["mask"] == "corrected"
