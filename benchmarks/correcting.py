@@ -46,7 +46,7 @@ class Reader:
         while self.goes_on and (worst := strokes_through_mistakes(self.driver.mask.labels, self.truth, self.tried)):
             before = self.mean_dice
             self.tried.append(worst[0])
-            self._make(Move("scribbles", worst[0]))
+            self._make(Move("scribbles", worst[0], is_dragged=True))
             if self.mean_dice < before - _CLEARLY_WORSE and self.actions < MOST_ACTIONS:
                 self.driver.keys("Ctrl+Z")
                 self.actions += 1
@@ -62,12 +62,12 @@ class Reader:
                 self._press("Return")
 
     def _make(self, move: Move) -> None:
-        driver, stroke, points = self.driver, move.stroke, [tuple(point) for point in move.stroke.points.tolist()]
+        driver, stroke = self.driver, move.stroke
         self._prepare(move)
         across = next(other for other in Plane if other is not stroke.plane)
-        driver.drag(driver.panes.planes[across], points[1], modifier=Qt.KeyboardModifier.ControlModifier)
-        began, path = time.perf_counter(), points if move.tool == "scribbles" else points[1:2]
-        driver.drag(driver.panes.planes[stroke.plane], *path, button=LEFT if stroke.right else RIGHT)
+        driver.drag(driver.panes.planes[across], move.path[0], modifier=Qt.KeyboardModifier.ControlModifier)
+        began = time.perf_counter()
+        driver.drag(driver.panes.planes[stroke.plane], *move.path, button=LEFT if stroke.right else RIGHT)
         driver.wait(lambda: driver.workspace.can_edit)
         spent, words = time.perf_counter() - began, [driver.desk.tool.title]
         words += [f"{move.brush_mm} mm"] * bool(move.brush_mm) + ([move.limit.channel] if move.limit else [])
