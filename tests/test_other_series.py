@@ -135,7 +135,7 @@ def test_slices_as_acquired_keep_their_pixels_numbers_and_places(mapped, tmp_pat
 def test_turned_slices_and_their_letters_are_true(patient, plane):
     study = load_study(patient)
     scan, lesion = study.scans[Sequence.T1C].array, tuple(in_grid(study, LESION_RAS))
-    for turn in (np.eye(3), *Rotation.random(12, rng=1).as_matrix()):
+    for turn in (np.eye(3), *Rotation.random(12, np.random.default_rng(1)).as_matrix()):
         section = turned_section(study, plane, as_tuples(turn), lesion)
         values = section.values(scan)
         pixels = np.argwhere(values > 0)[::17]
