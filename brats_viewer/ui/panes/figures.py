@@ -28,7 +28,7 @@ class FreeSpace:
         """The nearest free place to `anchor`, preferably in `direction` (radians); or the one that hides least."""
         best, least = QRectF(anchor, size), math.inf
         for place in self._candidates(size, anchor, direction):
-            if (hidden := self._hidden_by(place)) < least:
+            if (hidden := self._hidden_by(place, least)) < least:
                 best, least = place, hidden
             if not hidden:
                 break
@@ -44,17 +44,22 @@ class FreeSpace:
                 x, y = min(max(x, area.left()), area.right() - width), min(max(y, area.top()), area.bottom() - height)
                 yield QRectF(x, y, width, height)
 
-    def _hidden_by(self, place: QRectF) -> float:
-        """The share of `place` that is outlined; text or a line under it counts for more than all of that."""
+    def _hidden_by(self, place: QRectF, least: float) -> float:
+        """The share of `place` that is outlined; text or a line under it counts for more than all of that.
+
+        The slow search for text and lines is left out where the share is no better than the `least` so far.
+        """
         place = place.adjusted(-_CLEARANCE, -_CLEARANCE, _CLEARANCE, _CLEARANCE)
-        if any(map(place.intersects, self.taken)):
-            return 3
         hidden = 0.0
         if self.outlined is not None:
             (left, top), (right, bottom) = map(self.placement.to_picture, (place.topLeft(), place.bottomRight()))
             rows, columns = (slice(max(int(a), 0), max(math.ceil(b), 0)) for a, b in ((top, bottom), (left, right)))
             under = self.outlined[rows, columns]
             hidden = int(np.count_nonzero(under)) / max(under.size, 1)
+        if hidden >= least:
+            return hidden
+        if any(map(place.intersects, self.taken)):
+            return 3
         return hidden + any(_crosses(line, place) for line in self.lines)
 
 

@@ -144,13 +144,13 @@ class SlicePane(pg.GraphicsView):
         annotated: object = None
         self.scrollbar.setVisible(self.has_picture)
         if not self.has_picture:
-            self.picture.clear()
+            self.refresh_layers()
             self._described = []
             annotated = self.source.absence(self.channel)
         elif self.isVisible():
             self.placement = self._place()
             self._refreshed = (self.section, self.desk.view.now.centre)
-            self.picture.refresh()
+            self.refresh_layers()
             self._refresh_scrollbar()
             self._described = description(self)
             texts = (self._described, self.source.identity())
@@ -161,6 +161,9 @@ class SlicePane(pg.GraphicsView):
             self.viewport().update()
         # The scene would otherwise ask for its repaint only after that one, and the pane be painted twice.
         QApplication.sendPostedEvents(self.scene(), QEvent.Type.MetaCall)
+
+    def refresh_layers(self) -> None:
+        self.picture.refresh() if self.has_picture else self.picture.clear()
 
     def _shows_same_slice(self) -> bool:
         is_shown = self.isVisible() and self.has_picture

@@ -39,8 +39,8 @@ class VisitPane(SlicePane):
             self._new_lesions = new_lesions
             self.viewport().update()
 
-    def refresh(self) -> None:
-        super().refresh()
+    def refresh_layers(self) -> None:
+        super().refresh_layers()
         source, outline = self.source, None
         if isinstance(source, CurrentSource) and self.has_picture:
             outline = source.prior_outline(self.section)
