@@ -196,3 +196,17 @@ def test_the_change_map_tells_new_from_gone():
     now, before = np.array([4, 4, 0, 2, 0], np.uint8), np.array([4, 2, 4, 2, 5], np.uint8)
     kinds = [CHANGES[each] for each in ("unchanged", "new", "gone")]
     assert change_map(now, before, Region.ENHANCING).tolist() == [*kinds, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("suspected_mm", "later", "expected"),
+    [
+        (110, ball(2, 110, 0, oedema_mm=6), "SD"),
+        (110, ball(2, 110, 0, oedema_mm=14), "PD"),  # it joins the sum, which then passes the limit
+        (80, ball(2, 110, 0, oedema_mm=6), "PD"),
+        (110, ball(2, 110, 6), "PD"),  # enhancement is new whatever lay there
+    ],
+)
+def test_what_the_model_had_left_out_is_not_new(suspected_mm, later, expected):
+    mass, suspected = ball(1, 40, 0, oedema_mm=20), ball(9, suspected_mm, 0, oedema_mm=4).mass_cells
+    assert responses(compared(summary(mass, suspected_cells=suspected), summary(mass, later))) == f"baseline {expected}"

@@ -8,11 +8,13 @@ import numpy as np
 from brats_viewer.case.patient import Matrix, as_matrix
 from brats_viewer.case.results import Results, volumes_of
 from brats_viewer.case.snapshot import Snapshot
+from brats_viewer.core.geometry.boxes import corner
 from brats_viewer.core.geometry.orientation import Plane
 from brats_viewer.core.geometry.packed import Packed
-from brats_viewer.core.labels import Compartment, Region, TumourVolumes
+from brats_viewer.core.geometry.pieces import remove_pieces_under
+from brats_viewer.core.labels import BACKGROUND, Compartment, Region, TumourVolumes
 from brats_viewer.core.lesion_edits import Extent
-from brats_viewer.core.segmentation import Source
+from brats_viewer.core.segmentation import LIKELY, Segmentation, Source
 from brats_viewer.features.extract import measure_lesions
 from brats_viewer.features.lesions.findings import Findings, Lesion
 from brats_viewer.features.lesions.rano import LEAST_DIAMETER_MM, Form, Size
@@ -21,6 +23,8 @@ from brats_viewer.runtime.worker import Caller, call_here
 
 CELL_MM = 3
 """Lesions are matched across visits in cubes of this side."""
+_NO_CELLS = Packed.of(np.zeros((1, 1, 1), np.uint8))
+_LEAST_SUSPECTED_MM3 = 100
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,7 @@ class VisitSummary:
 
     `outline` is the model's title, where `source` is a model. `glioblastoma` is as the reader entered it.
     `may_hold_cavity` says that the model sees a large one, which is not outlined while nobody has answered.
+    `suspected_cells` are where it saw a lesion but left it out as unsure, until a reader has signed the outline.
     """
 
     affine: Matrix
@@ -91,6 +96,7 @@ class VisitSummary:
     postoperative: bool | None = None
     glioblastoma: bool = False
     may_hold_cavity: bool = False
+    suspected_cells: Packed = _NO_CELLS
 
 
 def summary_of(results: Results) -> VisitSummary:
@@ -130,7 +136,18 @@ def _summary(snapshot: Snapshot, volumes: TumourVolumes, findings: Findings) -> 
         postoperative=clinical.postoperative,
         glioblastoma=clinical.idh == "wildtype" or bool(clinical.diagnosis and not clinical.other_diagnosis),
         may_hold_cavity=bool(segmentation.large_cavity_ml) and clinical.postoperative is None,
+        suspected_cells=_NO_CELLS if snapshot.sign_off else _suspected_cells(segmentation, study.grid.shape),
     )
+
+
+def _suspected_cells(segmentation: Segmentation, shape: tuple[int, ...]) -> Packed:
+    if (whole := segmentation.probabilities.get(Region.WHOLE)) is None:
+        return _NO_CELLS
+    left_out = (whole.values() >= LIKELY) & (segmentation.labels.full(shape)[whole.box] == BACKGROUND)
+    if np.count_nonzero(left_out) < _LEAST_SUSPECTED_MM3:
+        return _NO_CELLS
+    voxels = np.argwhere(remove_pieces_under(left_out, _LEAST_SUSPECTED_MM3)) + corner(whole.box)
+    return _cells(voxels.T)
 
 
 def _summarised(lesion: Lesion, labels: np.ndarray) -> LesionSummary:

@@ -24,7 +24,7 @@ _SAME_VOLUME = 0.1
 
 REPEATABILITY = {
     (Extent.ENHANCING, Method.PRODUCTS): 0.13,
-    (Extent.ENHANCING, Method.VOLUME): 0.11,
+    (Extent.ENHANCING, Method.VOLUME): 0.07,
     (Extent.FLAIR, Method.PRODUCTS): 0.19,
     (Extent.FLAIR, Method.VOLUME): 0.11,
 }
@@ -33,10 +33,11 @@ REPEATABILITY = {
 
 @dataclass(frozen=True)
 class Course:
-    """One extent of the lesion `id` at every visit of the patient."""
+    """One extent of the lesion `id` at every visit of the patient. `suspected_at` is as in `Track`."""
 
     id: int
     measures: Sequence[Measure]
+    suspected_at: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -146,6 +147,8 @@ def read_extent(
         meaning = "progression, as nothing enhanced before" if any_new_counts else "only followed"
         named = ", ".join(map(str, sorted(small_new)))
         subject = f"Lesions {named} are" if len(small_new) > 1 else f"Lesion {named} is"
+        if extent is Extent.ENHANCING:  # the lesion itself may have been there
+            subject = f"The enhancement of {'lesions' if len(small_new) > 1 else 'lesion'} {named} is"
         reasons.append(f"{subject} new and not measurable: {meaning}.")
     if new or (small_new and any_new_counts):
         return ExtentReading(ResponseClass.PD, burden, _figures(burden, extent, method), reasons, new)
@@ -189,7 +192,13 @@ def _beside_the_targets(
             continue
         size = "{:.1f} × {:.1f} mm".format(*now.diameters_mm)
         least = min(earlier, key=lambda measure: 0 if measure.thin_rim else size_of(measure, method))
-        if not earlier[0].is_present:
+        if not earlier[0].is_present and extent is Extent.FLAIR and reference.since[0] in course.suspected_at:
+            grown.add(course.id)
+            reasons.append(
+                f"Lesion {course.id} ({size}) is added to the sum, and not counted as new: the model saw something "
+                "there before, but left it out. If the earlier outline is right, sign that off."
+            )
+        elif not earlier[0].is_present:
             new.add(course.id)
             kind = "enhancement" if extent is Extent.ENHANCING else "T2/FLAIR abnormality"
             reasons.append(f"Lesion {course.id} is new, measurable {kind} ({size}): progression.")

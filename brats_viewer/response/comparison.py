@@ -240,7 +240,7 @@ def _courses(tracks: list[Track], extent: Extent, targets: frozenset[int]) -> li
             host = each and (each.flair_merged_into if extent is Extent.FLAIR else each.merged_into)
             if host and host not in targets:
                 measures[track.id][index], measures[host][index] = measures[host][index], ABSENT
-    return [Course(track, each) for track, each in measures.items()]
+    return [Course(track.id, measures[track.id], track.suspected_at) for track in tracks]
 
 
 def _resection(patient: Patient, summaries: Sequence[VisitSummary | None], index: int) -> Resection | None:

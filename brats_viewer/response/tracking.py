@@ -45,10 +45,14 @@ class TrackedLesion:
 
 @dataclass(frozen=True)
 class Track:
-    """One lesion through the patient's visits. `appearances` has None for a visit that is not measured."""
+    """One lesion through the patient's visits. `appearances` has None for a visit that is not measured.
+
+    `suspected_at` numbers the visits at which the model saw something in its place, but left that out.
+    """
 
     id: int
     appearances: tuple[TrackedLesion | None, ...]
+    suspected_at: frozenset[int] = frozenset()
 
     @property
     def name(self) -> str:
@@ -101,7 +105,11 @@ def track_lesions(patient: Patient, summaries: Sequence[VisitSummary | None]) ->
         tracker.follow(key, summary) if summary else None for key, summary in zip(patient.keys, summaries, strict=True)
     ]
     return [
-        Track(track, _in_one_plane([None if visit is None else visit.get(track, TrackedLesion()) for visit in visits]))
+        Track(
+            track,
+            _in_one_plane([None if visit is None else visit.get(track, TrackedLesion()) for visit in visits]),
+            frozenset(map(patient.keys.index, tracker.suspected_in.get(track, ()))),
+        )
         for track in sorted(set(tracker.track_of.values()))
     ]
 
@@ -134,6 +142,8 @@ def _taken_in(plane: Plane | None, measure: Measure) -> Measure:
 class _Tracker:
     def __init__(self, patient: Patient) -> None:
         self.track_of: dict[Sighting, int] = {}
+        self.suspected_in: dict[int, list[str]] = {}
+        self._suspected: dict[str, _Shape] = {}
         self._patient, self._is_first = patient, True
         self._cores: dict[int, list[_Shape]] = {}
         self._masses: dict[int, list[_Shape]] = {}
@@ -181,8 +191,14 @@ class _Tracker:
                 self._cores[track] = own_cores
             if own_masses:
                 self._masses[track] = [masses[lesion] for lesion in own_masses]
+                self.suspected_in.setdefault(track, self._visits_suspecting(self._masses[track]))
+        if _has_cells(summary.suspected_cells):
+            self._suspected[key] = _Shape(summary.suspected_cells, to_patient)
         self._is_first = False
         return appearances
+
+    def _visits_suspecting(self, shapes: Sequence[_Shape]) -> list[str]:
+        return [key for key, there in self._suspected.items() if max(map(there.likeness, shapes)) > _NEAR]
 
     def _corrections(self, key: str, lesions: Mapping[int, LesionSummary]) -> dict[int, int | None]:
         """The reader's track for each lesion, or None for a new one. One whose partner is gone is passed over."""

@@ -125,7 +125,7 @@ def _decode_matrix(stored: list[list[float]]) -> Matrix:
 
 def encode_summary(summary: VisitSummary) -> Json:
     """By the names of its fields: only the release that wrote a summary reads it."""
-    content = asdict(summary)
+    content = asdict(summary) | {"suspected_cells": _encode_cells(summary.suspected_cells)}
     for stored, lesion in zip(content["lesions"], summary.lesions, strict=True):
         stored |= {"core_cells": _encode_cells(lesion.core_cells), "mass_cells": _encode_cells(lesion.mass_cells)}
         stored |= {"enhancing": _encode_measure(lesion.enhancing), "flair": _encode_measure(lesion.flair)}
@@ -140,6 +140,7 @@ def decode_summary(stored: Json) -> VisitSummary:
         "sequences": tuple(stored["sequences"]),
         "thickness_mm": {Extent(extent): each for extent, each in stored["thickness_mm"].items()},
         "source": Source(stored["source"]),
+        "suspected_cells": _decode_cells(stored["suspected_cells"]),
     }
     return VisitSummary(**stored | decoded)
 
@@ -149,8 +150,7 @@ def _decode_lesion(stored: Json) -> LesionSummary:
     for name in ("enhancing", "flair"):
         decoded[name] = _decode_measure(stored[name])
     for name in ("core_cells", "mass_cells"):
-        decoded[name] = Packed(tuple(slice(*side) for side in stored[name]["box"]), b64decode(stored[name]["data"]))
-        decoded[name].values()  # raises here if it is damaged
+        decoded[name] = _decode_cells(stored[name])
     return LesionSummary(**stored | decoded)
 
 
@@ -166,6 +166,12 @@ def _decode_measure(stored: Json) -> Measure:
         "in_planes": {Plane[name]: _decode_measure(each) for name, each in stored["in_planes"].items()},
     }
     return Measure(**stored | decoded)
+
+
+def _decode_cells(stored: Json) -> Packed:
+    cells = Packed(tuple(slice(*side) for side in stored["box"]), b64decode(stored["data"]))
+    cells.values()  # raises here if it is damaged
+    return cells
 
 
 def _encode_cells(cells: Packed) -> Json:
