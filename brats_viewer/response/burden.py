@@ -147,9 +147,7 @@ def read_extent(
         meaning = "progression, as nothing enhanced before" if any_new_counts else "only followed"
         named = ", ".join(map(str, sorted(small_new)))
         subject = f"Lesions {named} are" if len(small_new) > 1 else f"Lesion {named} is"
-        if extent is Extent.ENHANCING:  # the lesion itself may have been there
-            subject = f"The enhancement of {'lesions' if len(small_new) > 1 else 'lesion'} {named} is"
-        reasons.append(f"{subject} new and not measurable: {meaning}.")
+        reasons.append(f"{subject} new and not measurable as {_NOUNS[extent]}: {meaning}.")
     if new or (small_new and any_new_counts):
         return ExtentReading(ResponseClass.PD, burden, _figures(burden, extent, method), reasons, new)
     summed = [course for course in courses if course.id in reference.followed | grown]
