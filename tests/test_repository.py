@@ -12,6 +12,7 @@ import pytest
 import brats_viewer
 
 ROOT = Path(__file__).parents[1]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 
 
 @pytest.fixture(scope="module")
@@ -46,8 +47,25 @@ def test_no_class_name_is_used_twice(modules):
     assert [name for name, count in names.items() if count > 1 and not name.startswith("_")] == []
 
 
+def prose(page: Path) -> str:
+    return re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
+
+
+def anchors(page: Path) -> set[str]:
+    headings = re.findall(r"^#+ (.*)$", prose(page), flags=re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_resolves(page):
+    broken = []
+    for link in re.findall(r"\]\((?!\w+:)([^)\s]+)\)", prose(page)):
+        file, _, anchor = link.partition("#")
+        target = page.parent / file if file else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(link)
+    assert broken == []
+
+
 def test_the_changelog_begins_with_this_release():
-    assert (
-        re.findall(r"^## (.*)$", (ROOT / "CHANGELOG.md").read_text("utf-8"), flags=re.MULTILINE)[0]
-        == brats_viewer.__version__
-    )
+    assert re.findall(r"^## (.*)$", prose(ROOT / "CHANGELOG.md"), flags=re.MULTILINE)[0] == brats_viewer.__version__
