@@ -125,7 +125,7 @@ def _decode_matrix(stored: list[list[float]]) -> Matrix:
 
 def encode_summary(summary: VisitSummary) -> Json:
     """By the names of its fields: only the release that wrote a summary reads it."""
-    content = asdict(summary) | {"suspected_cells": _encode_cells(summary.suspected_cells)}
+    content: Json = asdict(summary) | {"suspected_cells": _encode_cells(summary.suspected_cells)}
     for stored, lesion in zip(content["lesions"], summary.lesions, strict=True):
         stored |= {"core_cells": _encode_cells(lesion.core_cells), "mass_cells": _encode_cells(lesion.mass_cells)}
         stored |= {"enhancing": _encode_measure(lesion.enhancing), "flair": _encode_measure(lesion.flair)}

@@ -14,7 +14,6 @@ import brats_viewer as bv
 from brats_viewer.core.remarks import LONGEST_REMARK
 from brats_viewer.export.report.style import chosen_style
 from brats_viewer.text.findings import IMPRESSION_OUTDATED, automatic_findings, is_impression_outdated
-from brats_viewer.ui import opener
 from brats_viewer.ui.worklist import prefetch
 from tests.patients import pdf_pages, read, write_patient
 from tests.window.driver import is_amber
@@ -190,7 +189,7 @@ def test_the_worklist(driver, cohort, monkeypatch):
         driver.wait(lambda: workspace.case and workspace.case.study.patient_id == name)
         driver.settle()
 
-    monkeypatch.setattr(opener, "load_study", load)
+    monkeypatch.setattr("brats_viewer.ui.workspace.load_study", load)
     monkeypatch.setattr(prefetch, "segment", segment)
     with patch.object(QFileDialog, "getExistingDirectory", return_value=str(cohort)):
         driver.press_button("Open a cohort…")
