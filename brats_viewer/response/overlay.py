@@ -45,14 +45,6 @@ class AlignedPrior:
         box = bounding_box(labels)
         return self._resampled(labels, box, labels=True) if box else np.zeros(self.current.grid.shape, labels.dtype)
 
-    def voxel_in_prior(self, voxel: tuple[float, ...]) -> tuple[float, ...]:
-        """Where a `voxel` of the current grid lies on the prior's own."""
-        return tuple(np.linalg.solve(self._to_current(), [*voxel, 1])[:3].tolist())
-
-    def voxel_in_current(self, voxel: tuple[float, ...]) -> tuple[float, ...]:
-        """Where a `voxel` of the prior's grid lies on the current one."""
-        return tuple((self._to_current() @ [*voxel, 1])[:3].tolist())
-
     def _to_current(self) -> np.ndarray:
         return np.linalg.inv(self.current.grid.affine) @ self.transform @ self.prior.grid.affine
 

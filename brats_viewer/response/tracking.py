@@ -191,7 +191,8 @@ class _Tracker:
                 self._cores[track] = own_cores
             if own_masses:
                 self._masses[track] = [masses[lesion] for lesion in own_masses]
-                self.suspected_in.setdefault(track, self._visits_suspecting(self._masses[track]))
+                if track not in self.suspected_in:
+                    self.suspected_in[track] = self._visits_suspecting(self._masses[track])
         if _has_cells(summary.suspected_cells):
             self._suspected[key] = _Shape(summary.suspected_cells, to_patient)
         self._is_first = False

@@ -29,6 +29,11 @@ def choose_device(wanted: str) -> str:
     return wanted
 
 
+def cuda_or_cpu(wanted: str) -> str:
+    """As `choose_device`, for work with 3D operations that Metal lacks."""
+    return "cuda" if choose_device(wanted) == "cuda" else "cpu"
+
+
 def free_gpu_gb(wanted: str) -> float | None:
     """Of the CUDA card that `wanted` stands for, or None. A helper process asks, since asking takes some for good."""
     if wanted not in ("auto", "cuda") or not _may_have_gpu():

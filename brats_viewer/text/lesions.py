@@ -128,12 +128,6 @@ def details_text(lesion: Lesion) -> str:
     return "; ".join(filter(None, [volume_text(lesion), other_extent_text(lesion)]))
 
 
-def slice_text(lesion: Lesion) -> str:
-    """Where its leading lines lie, such as 'Axial 74'."""
-    pair = lesion.leading.diameters if lesion.leading else None
-    return f"{pair.plane.title} {pair.slice_index + 1}" if pair else ""
-
-
 def targets_sentence(findings: Findings) -> str:
     """Empty without lesions."""
     sums = []

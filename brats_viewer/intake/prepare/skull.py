@@ -12,7 +12,7 @@ from brats_viewer.core.geometry.boxes import bounding_box, extent
 from brats_viewer.core.geometry.pieces import largest_piece
 from brats_viewer.intake.prepare.linknet import Layers, log_odds
 from brats_viewer.intake.prepare.linknet_cpu import NumpyLayers
-from brats_viewer.runtime.devices import choose_device, on_device_or_cpu
+from brats_viewer.runtime.devices import cuda_or_cpu, on_device_or_cpu
 from brats_viewer.runtime.paths import RESOURCES
 from brats_viewer.runtime.progress import Progress
 
@@ -26,12 +26,7 @@ def find_brain(head: np.ndarray, device: str, progress: Progress) -> tuple[np.nd
 
     `device` is as `choose_device` takes it.
     """
-    return on_device_or_cpu(partial(_find_brain, head, progress), _usable(device), progress, _layers.cache_clear)
-
-
-def _usable(device: str) -> str:
-    """Metal lacks some of these 3D operations."""
-    return "cuda" if choose_device(device) == "cuda" else "cpu"
+    return on_device_or_cpu(partial(_find_brain, head, progress), cuda_or_cpu(device), progress, _layers.cache_clear)
 
 
 def _find_brain(head: np.ndarray, progress: Progress, device: str) -> tuple[np.ndarray, float]:

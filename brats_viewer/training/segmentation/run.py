@@ -17,7 +17,7 @@ import torch
 from filelock import FileLock, Timeout
 
 from brats_viewer.core.errors import InputError
-from brats_viewer.runtime.devices import choose_device
+from brats_viewer.runtime.devices import cuda_or_cpu
 from brats_viewer.runtime.files import write_files
 from brats_viewer.runtime.progress import Progress, no_progress
 from brats_viewer.segmentation.inference import DEVICE_TITLES
@@ -69,8 +69,7 @@ def train(
     tell: Tell = print,
 ) -> Trained:
     """Write the model to `out`. With `resume`, a run that stopped there goes on, by the recipe that it began with."""
-    # Metal lacks some of the 3D operations that augmentation and the gradients need.
-    device = "cuda" if choose_device(device) == "cuda" else "cpu"
+    device = cuda_or_cpu(device)
     out = out.expanduser().resolve()
     checkpoint, prepared = out / CHECKPOINT_FILE, out / PREPARED_FOLDER
     with _own_folder(out, resume):

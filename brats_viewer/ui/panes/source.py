@@ -8,6 +8,7 @@ import numpy as np
 from brats_viewer.core.acquired import Placing
 from brats_viewer.core.geometry.boxes import bounding_box, corner
 from brats_viewer.core.geometry.diameters import Diameters
+from brats_viewer.core.geometry.pieces import eroded
 from brats_viewer.core.labels import Region
 from brats_viewer.core.study import Study, reference_of
 from brats_viewer.render.channels import Channel
@@ -170,8 +171,5 @@ class PaneSource:
 
 
 def _surface(region: np.ndarray) -> np.ndarray:
-    padded, inner = np.pad(region, 1), region.copy()
-    for axis in range(region.ndim):
-        for shift in (1, -1):
-            inner &= np.roll(padded, shift, axis)[1:-1, 1:-1, 1:-1]
+    inner = eroded(np.pad(region, 1), faces_only=True)[1:-1, 1:-1, 1:-1]
     return region & ~inner
